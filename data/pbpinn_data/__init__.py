@@ -1,0 +1,1 @@
+"""Example inputs that ship with pbpinn."""

@@ -1,0 +1,1 @@
+"""Biomolecular electrostatics with a physics-informed network."""

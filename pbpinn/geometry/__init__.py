@@ -1,0 +1,1 @@
+"""Stage 2: the solute's balls, its mesh and the training points. Imports no torch."""

@@ -1,0 +1,1 @@
+"""Stage 3: the neurons, and the networks made of them."""

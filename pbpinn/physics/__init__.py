@@ -1,0 +1,1 @@
+"""Stage 4: the equation's residuals, and what is read off a trained network."""

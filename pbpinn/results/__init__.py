@@ -1,0 +1,1 @@
+"""Stage 6: a solved molecule, its folder and its exports."""

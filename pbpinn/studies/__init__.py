@@ -1,0 +1,1 @@
+"""Validation problems with known answers, on the same trainer as the molecules."""

@@ -1,0 +1,1 @@
+"""Stage 5: loss weights, norms and optimisers. Knows no equation."""

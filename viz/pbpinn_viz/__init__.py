@@ -1,0 +1,1 @@
+"""Pictures, plots and reports of pbpinn's results."""
