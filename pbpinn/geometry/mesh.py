@@ -1,0 +1,96 @@
+"""The solute's surface as closed triangles. The solver uses the exact spheres; this is for pictures and tables."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pbpinn.arrays import Floats, Ints
+from pbpinn.errors import InputError
+
+if TYPE_CHECKING:
+    import trimesh
+
+    from pbpinn.geometry.contour import Block, Edges
+
+_GRID_SHIFT = np.sqrt([2.0, 3.0, 5.0]) % 1
+"""Irrational, so that no sphere given in decimals passes through a node."""
+_NODE_MARGIN = 0.02
+"""Vertices stay this part of an edge away from its ends, or a program that merges close ones would tear the mesh."""
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """Vertices (n, 3) on the true surface, faces (m, 3), unit normals into the solvent, and each vertex's atom."""
+
+    vertices: Floats
+    faces: Ints
+    normals: Floats
+    owners: Ints
+
+    def vertex_areas(self) -> Floats:
+        """A third of the area of the faces around each vertex, in Å²."""
+        a, b, c = (self.vertices[corner] for corner in self.faces.T)
+        thirds = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 6
+        return np.bincount(self.faces.ravel(), np.repeat(thirds, 3), len(self.vertices)).astype(float)
+
+    def to_trimesh(self) -> "trimesh.Trimesh":
+        import trimesh
+
+        return trimesh.Trimesh(self.vertices, self.faces, vertex_normals=self.normals, process=False)
+
+
+def build_mesh(centres: Floats, radii: Floats, probe: float = 0.0) -> Mesh:
+    """Mesh the union of the balls or, with a probe radius, their solvent-excluded surface and its cavities."""
+    atoms = np.flatnonzero(radii > 0)
+    if not len(atoms):
+        raise InputError("every atom has radius 0, so the molecule has no surface; give the atoms radii")
+    centres, radii = np.asarray(centres[atoms], float), np.asarray(radii[atoms], float)
+    step = _grid_step(radii)
+    origin = centres.min(axis=0) - step * _GRID_SHIFT
+    centres, radii = (centres - origin) / step, radii / step
+    vertices, faces, normals, owners = _union_surface(centres, radii)
+    return Mesh(origin + step * vertices, faces, normals, atoms[owners])
+
+
+def _grid_step(radii: Floats) -> float:
+    """A share of the typical radius: small for a few balls, and for many the largest that keeps the volume."""
+    typical = (radii**3).sum() / (radii**2).sum()
+    count = (radii**2).sum() / typical**2
+    return float(typical * np.clip(np.sqrt(count) / 90, 0.08, 0.27))
+
+
+def _union_surface(centres: Floats, radii: Floats) -> tuple[Floats, Ints, Floats, Ints]:
+    from pbpinn.geometry.contour import contour
+
+    vertices, faces, owners = contour(
+        centres,
+        radii,
+        lambda block: block.covered(centres, radii),
+        lambda block, edges: _outermost_crossings(block, edges, centres, radii),
+    )
+    normals = vertices - centres[owners]
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    return centres[owners] + radii[owners, None] * normals, faces, normals, owners
+
+
+def _outermost_crossings(block: "Block", edges: "Edges", centres: Floats, radii: Floats) -> tuple[Floats, Ints]:
+    """On each edge, the first point of a ball that is met from the outer end, and that ball."""
+    count = len(edges.axes)
+    reach, owners = np.zeros(count), np.zeros(count, int)
+    numbers = np.full((3, 2, int(np.prod(block.shape))), -1, np.int32)
+    numbers[edges.axes, edges.leaving.astype(int), edges.nodes @ block.strides] = np.arange(count)
+    for axis in range(3):
+        balls, line, *ends = block.chords(centres, radii, axis)
+        for leaving, at in enumerate(ends):
+            edge = numbers[axis, leaving][
+                line + np.clip(at, 0, block.shape[axis] - 1).astype(int) * block.strides[axis]
+            ]
+            cut = np.flatnonzero((edge >= 0) & (at >= 0))
+            edge, from_inner = edge[cut], (at[cut] if leaving else -at[cut]) % 1
+            np.maximum.at(reach, edge, from_inner)
+            outermost = from_inner == reach[edge]
+            owners[edge[outermost]] = balls[cut[outermost]]
+    reach = np.clip(reach, _NODE_MARGIN, 1 - _NODE_MARGIN)
+    along = np.where(edges.leaving, reach, 1 - reach)
+    return block.corner + edges.nodes + along[:, None] * np.eye(3)[edges.axes], owners
