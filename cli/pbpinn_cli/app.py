@@ -5,6 +5,7 @@ import sys
 import typer
 
 from pbpinn.errors import PbpinnError
+from pbpinn_cli.prepare import prepare
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -12,6 +13,9 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 @app.callback()
 def _describe() -> None:
     """Solvation energies and electrostatic potentials of biomolecules, from a physics-informed network."""
+
+
+app.command()(prepare)
 
 
 def main() -> None:

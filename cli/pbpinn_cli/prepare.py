@@ -1,0 +1,57 @@
+"""`pbpinn prepare`: a structure to a PQR file, without solving."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pbpinn.errors import InputError
+from pbpinn_cli.structure_options import Chain, Drop, Forcefield, Ligand, Model, Ph, Source, structure_options
+
+
+def prepare(
+    source: Source,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="OUT.pqr", help="Where to write.", show_default="<name>_prepared.pqr"),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
+    ph: Ph = None,
+    forcefield: Forcefield = None,
+    chain: Chain = None,
+    model: Model = None,
+    ligand: Ligand = None,
+    drop: Drop = None,
+) -> None:
+    """Give a structure hydrogens, charges and radii, and write it as a PQR file."""
+    from pbpinn.structure.pqr import write_pqr
+    from pbpinn.structure.prepare import prepare as prepare_structure
+
+    options = structure_options(ph, forcefield, chain, model, ligand, drop)
+    if output is not None:
+        _check_output(output, Path(source))
+    prepared = prepare_structure(source, options)
+    molecule = prepared.molecule
+    if output is None:
+        output = Path(f"{prepared.name}_prepared.pqr")
+        _check_output(output, Path(source))
+    write_pqr(molecule, output)
+    for note in prepared.report.notes:
+        print(f"note: {note}", file=sys.stderr)
+    if as_json:
+        summary = {"atoms": len(molecule), "net_charge": molecule.net_charge, "output": str(output)}
+        print(json.dumps(summary | {"structure": asdict(prepared.report)}, indent=2))
+    else:
+        print(f"{output}: {len(molecule)} atoms, net charge {round(molecule.net_charge, 3) + 0.0:+g} e")
+
+
+def _check_output(output: Path, source: Path) -> None:
+    if output.is_dir():
+        raise InputError(f"-o {output} is a folder; name a file, such as {output / 'out.pqr'}")
+    if output.exists() and source.exists() and output.samefile(source):
+        raise InputError(f"-o {output} is the input file; choose another name")
+    if not output.name.lower().endswith((".pqr", ".pqr.gz")):
+        raise InputError(f"-o {output}: the output is a PQR file, so its name must end in .pqr or .pqr.gz")

@@ -1,0 +1,126 @@
+"""Read every dialect of PQR, and write the one that most programs read.
+
+PQR has no standard. Fields are split at whitespace and counted from the right, where every dialect has x, y, z, charge
+and radius; what lies between the record name and those is the labels.
+"""
+
+import gzip
+import re
+from pathlib import Path
+
+import numpy as np
+
+from pbpinn.arrays import Floats
+from pbpinn.errors import InputError
+from pbpinn.structure.check import RESIDUE_NUMBER, check_labels
+from pbpinn.structure.molecule import Molecule
+from pbpinn.structure.records import Record, split_models
+from pbpinn.structure.text import read_text, write_whole
+
+# Full columns leave no space: "-146.706-139.836" and "1000.1231000.456".
+_RUN_TOGETHER = re.compile(r"\.(?:\d+(?=-\d)|\d{3}(?=\d{4}\.))")
+_CHAIN_AND_NUMBER = re.compile(rf"([A-Za-z]*)({RESIDUE_NUMBER.pattern})")
+_TRAILING_LABEL = re.compile(r"(?!(?:nan|inf|infinity)$)[a-z]|[#!]", re.IGNORECASE)
+_LAYOUT = "ATOM serial name residue [chain] number x y z charge radius"
+
+
+def read_pqr(path: str | Path) -> Molecule:
+    """The atoms of a PQR file as they stand. `prepare` also checks them, and chooses among models."""
+    models = split_models(read_text(path))
+    if not models:
+        raise InputError(f"{path} has no ATOM or HETATM lines")
+    if len(models) > 1:
+        raise InputError(f"{path} holds {len(models)} models; read it with prepare(), which chooses one")
+    return parse_pqr(models[0], str(path))
+
+
+def parse_pqr(records: list[Record], source: str) -> Molecule:
+    """The molecule that these lines of the file `source` describe."""
+    numbers: list[float] = []
+    labels: list[tuple[str, str, str, str]] = []
+    previous: list[str] = []
+    residue = ("", "", "")
+    for record in records:
+        fields = _fields(record.text)
+        try:
+            numbers.extend(map(float, fields[-5:]))
+            if fields[1:-5] != previous or not previous:
+                previous = fields[1:-5]
+                residue = _residue(previous, residue[2])
+        except ValueError:
+            raise InputError(
+                f"{source}, line {record.number}: expected '{_LAYOUT}', got {' '.join(record.text.split())[:100]!r}"
+            ) from None
+        labels.append((fields[0], *residue))
+    values = np.array(numbers).reshape(-1, 5)
+    names, residue_names, residue_numbers, chains = (np.array(column) for column in zip(*labels, strict=True))
+    return Molecule(
+        values[:, :3].copy(), values[:, 3].copy(), values[:, 4].copy(), names, residue_names, residue_numbers, chains
+    )
+
+
+def _fields(line: str) -> list[str]:
+    """The fields from the atom name to the radius."""
+    fields = _RUN_TOGETHER.sub(r"\g<0> ", line).split()
+    if not fields[-1][0].isdigit():  # an element, an atom type or a segment
+        while fields and _TRAILING_LABEL.match(fields[-1]):
+            fields.pop()
+    if fields:
+        del fields[: 2 if fields[0].isalpha() else 1]  # "HETATM10001" is one field
+    if fields and len(fields[0]) > 5 and fields[0] == line[12:21].strip()[: len(fields[0])] and len(fields) < 9:
+        if len(fields) < 8 or len(fields[1]) == 1:  # a four-letter residue name touches the atom name
+            fields[:1] = line[12:16].strip(), *line[16:21].split()
+    return fields
+
+
+def _residue(fields: list[str], last_chain: str) -> tuple[str, str, str]:
+    """Name, number and chain, from `name [chain] number [insertion code]`. The chain may touch the number."""
+    if len(fields) > 2 and len(fields[-1]) == 1 and fields[-1].isalpha():
+        fields = [*fields[:-2], fields[-2] + fields[-1]]
+    if len(fields) == 3 and RESIDUE_NUMBER.fullmatch(fields[2]):
+        return fields[0], fields[2], fields[1]
+    if len(fields) != 2 or not (match := _CHAIN_AND_NUMBER.fullmatch(fields[1])):
+        raise ValueError(fields)
+    chain, number = match.groups()
+    if not chain and last_chain.isdigit() and re.fullmatch(rf"{last_chain}\d{{4}}\D?", number):
+        return fields[0], number[len(last_chain) :], last_chain
+    return fields[0], number, chain
+
+
+def write_pqr(molecule: Molecule, path: str | Path) -> None:
+    """Write a file that `read_pqr` reads back exactly.
+
+    Whitespace always separates the fields, which APBS needs. They sit in the PDB's columns wherever they fit.
+    """
+    data = format_pqr(molecule).encode()
+    write_whole(path, gzip.compress(data, mtime=0) if str(path).lower().endswith(".gz") else data)
+
+
+def format_pqr(molecule: Molecule) -> str:
+    """The text that `write_pqr` writes."""
+    check_labels(molecule)
+    columns = zip(
+        molecule.names.tolist(),
+        molecule.residue_names.tolist(),
+        molecule.chains.tolist(),
+        molecule.residue_numbers.tolist(),
+        *(_exact(axis, 3) for axis in molecule.positions.T),
+        _exact(molecule.charges, 4),
+        _exact(molecule.radii, 4),
+        strict=True,
+    )
+    lines = []
+    for serial, (name, residue, chain, number, x, y, z, charge, radius) in enumerate(columns, start=1):
+        atom = name if len(name) > 3 else f" {name:<3}"
+        place = f"{chain:1} {number + ' ' * number[-1].isdigit():>4}"
+        lines.append(f"ATOM {serial:6} {atom} {residue:>3} {place}    {x:>7} {y:>7} {z:>7} {charge:>7} {radius:>6}\n")
+    return "".join(lines) + "END\n"
+
+
+def _exact(values: Floats, decimals: int) -> list[str]:
+    """Each value with the usual number of decimals, or with as many as it takes to lose nothing."""
+    usual = (np.round(values, decimals) == values).tolist()
+    return [
+        f"{value:.{decimals}f}" if fits else np.format_float_positional(value, min_digits=decimals)
+        for value, fits in zip(values.tolist(), usual, strict=True)
+    ]

@@ -1,0 +1,45 @@
+"""Reading text and writing files, for structures, ligands and tables alike."""
+
+import gzip
+import uuid
+import zlib
+from pathlib import Path
+
+from pbpinn.errors import InputError
+
+_GZIP_MAGIC = b"\x1f\x8b"
+
+
+def read_text(path: str | Path) -> str:
+    """The text of a UTF-8 file, gzipped or not, with every line ending in a plain newline."""
+    try:
+        data = Path(path).read_bytes()
+        if data.startswith(_GZIP_MAGIC):
+            data = gzip.decompress(data)
+    except FileNotFoundError:
+        raise InputError(f"{path}: file not found") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is a damaged gzip file ({error}); download or copy it again") from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}") from None
+    text = data.decode("utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise InputError(f"{path} is a binary or UTF-16 file; save it as plain UTF-8 text")
+    if not text.strip():
+        raise InputError(f"{path} is empty")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_whole(path: str | Path, data: bytes) -> None:
+    """Replace a file in one step, so that a failed or interrupted write leaves the earlier file as it was."""
+    target = Path(path).resolve()
+    partial = target.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            partial.write_bytes(data)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}") from None
