@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pbpinn.arrays import Floats, Ints
+from pbpinn.arrays import Bools, Floats, Ints
 from pbpinn.errors import InputError
+from pbpinn.geometry.balls import Balls
 
 if TYPE_CHECKING:
     import trimesh
@@ -46,10 +47,12 @@ def build_mesh(centres: Floats, radii: Floats, probe: float = 0.0) -> Mesh:
     if not len(atoms):
         raise InputError("every atom has radius 0, so the molecule has no surface; give the atoms radii")
     centres, radii = np.asarray(centres[atoms], float), np.asarray(radii[atoms], float)
-    step = _grid_step(radii)
+    step = max(_grid_step(radii), min(probe / 20, radii.max() / 2))  # the grid must also span the probe's reach
     origin = centres.min(axis=0) - step * _GRID_SHIFT
     centres, radii = (centres - origin) / step, radii / step
-    vertices, faces, normals, owners = _union_surface(centres, radii)
+    vertices, faces, normals, owners = (
+        _excluded_surface(centres, radii, probe / step) if probe > 0 else _union_surface(centres, radii)
+    )
     return Mesh(origin + step * vertices, faces, normals, atoms[owners])
 
 
@@ -94,3 +97,32 @@ def _outermost_crossings(block: "Block", edges: "Edges", centres: Floats, radii:
     reach = np.clip(reach, _NODE_MARGIN, 1 - _NODE_MARGIN)
     along = np.where(edges.leaving, reach, 1 - reach)
     return block.corner + edges.nodes + along[:, None] * np.eye(3)[edges.axes], owners
+
+
+def _excluded_surface(centres: Floats, radii: Floats, probe: float) -> tuple[Floats, Ints, Floats, Ints]:
+    from pbpinn.geometry.accessible import AccessibleSurface
+    from pbpinn.geometry.contour import contour
+
+    surface = AccessibleSurface(Balls(centres, radii), probe)
+
+    def inside(block: "Block") -> Bools:
+        solid = block.covered(centres, radii)
+        nodes = np.argwhere(block.covered(centres, radii + probe) & ~solid)
+        nodes = nodes[~surface.near_arc((nodes + block.corner).astype(float), probe)]
+        solid[tuple(nodes.T)] = surface.nearest_probe((nodes + block.corner).astype(float))[2] > 0
+        return solid
+
+    def place(block: "Block", edges: "Edges") -> tuple[Floats, Ints]:
+        """Where each edge meets the tangent plane that is nearest to its middle."""
+        axes = np.eye(3)[edges.axes]
+        middles = block.corner + edges.nodes + axes / 2
+        _, normals, depths = surface.nearest_probe(middles)
+        sense = np.where(edges.leaving, 1, -1)
+        slopes = sense * np.maximum(sense * (normals * axes).sum(axis=1), 1e-3)
+        shifts = np.clip(depths / slopes, _NODE_MARGIN - 0.5, 0.5 - _NODE_MARGIN)
+        return middles + shifts[:, None] * axes, edges.axes
+
+    vertices, faces, _ = contour(centres, radii + probe, inside, place)
+    probes, normals, _ = surface.nearest_probe(vertices)
+    vertices = probes - probe * normals
+    return vertices, faces, normals, surface.nearest_atom(vertices)

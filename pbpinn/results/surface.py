@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pbpinn.arrays import Floats
+from pbpinn.arrays import Floats, Ints
 from pbpinn.errors import InputError
 from pbpinn.geometry.mesh import Mesh
 
@@ -14,7 +14,7 @@ def write_surface(path: Path, mesh: Mesh, potential: Floats) -> None:
 
     The file is a short header and the arrays' raw bytes, which is written in less time than VTK takes to import.
     """
-    sections = {
+    sections: dict[str, list[tuple[str, str, int, Floats | Ints]]] = {
         'PointData Scalars="potential" Normals="Normals"': [
             ("potential", "Float64", 1, potential),
             ("Normals", "Float32", 3, mesh.normals),
@@ -49,7 +49,6 @@ def write_surface(path: Path, mesh: Mesh, potential: Floats) -> None:
 
 def read_surface(path: Path) -> tuple[Mesh, Floats]:
     """Read what `write_surface` wrote, also after another VTK program has saved it again."""
-    from vtkmodules.util.numpy_support import vtk_to_numpy
     from vtkmodules.vtkCommonCore import vtkObject
     from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
 
@@ -64,5 +63,5 @@ def read_surface(path: Path) -> tuple[Mesh, Floats]:
     if any(array is None for array in arrays) or surface.GetPolys().IsHomogeneous() != 3:
         raise InputError(f"{path} is missing, damaged or not a pbpinn surface; run `pbpinn solve` again")
     arrays += [surface.GetPoints().GetData(), surface.GetPolys().GetConnectivityArray()]
-    potential, normals, owners, vertices, corners = (np.array(vtk_to_numpy(array)) for array in arrays)
+    potential, normals, owners, vertices, corners = (np.array(memoryview(array)) for array in arrays)
     return Mesh(vertices, corners.reshape(-1, 3), normals, owners), potential
