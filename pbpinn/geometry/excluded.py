@@ -16,7 +16,7 @@ from pbpinn.errors import require_range
 from pbpinn.geometry.accessible import AccessibleSurface
 from pbpinn.geometry.balls import Balls
 from pbpinn.geometry.patches import SurfacePoints, sample_patches
-from pbpinn.geometry.power import PowerTree, dots, lengths, regular_triangulation
+from pbpinn.geometry.power import dots, lengths, regular_triangulation
 
 TOLERANCE = 0.3
 """Å. About 95% of the union's surface lies within the tolerance of the true one."""
