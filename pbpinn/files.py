@@ -9,7 +9,7 @@ from pbpinn.errors import InputError
 
 
 def require_suffix(path: Path, *suffixes: str) -> str:
-    """Which of the suffixes an output file has, in any letter case. Refuses, before any work, what cannot be written."""
+    """Which of the suffixes an output file has, in any letter case. Refuses a path that cannot be written."""
     found = [suffix for suffix in suffixes if path.name.lower().endswith(suffix)]
     if not found:
         raise InputError(f"cannot tell the format of {path}: end its name in {' or '.join(suffixes)}")

@@ -5,7 +5,12 @@ import sys
 import typer
 
 from pbpinn.errors import PbpinnError
+from pbpinn_cli.export import export
+from pbpinn_cli.map import potential_map
 from pbpinn_cli.prepare import prepare
+from pbpinn_cli.report import report
+from pbpinn_cli.validate import validate
+from pbpinn_cli.view import view
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -16,6 +21,11 @@ def _describe() -> None:
 
 
 app.command()(prepare)
+app.command()(view)
+app.command("map")(potential_map)
+app.command()(export)
+app.command()(report)
+app.command()(validate)
 
 
 def main() -> None:

@@ -107,10 +107,10 @@ def _add_layer(plotter: Any, layer: Layer, limit: float | None, width: float) ->
         shape = pv.PolyData(points)
         style |= {"render_points_as_spheres": True, "point_size": np.clip(0.8 * width / len(points) ** 0.5, 2.5, 24)}
     elif layer.cells.shape[1] == 2:
-        shape = pv.PolyData(points, lines=pv.CellArray.from_regular_cells(layer.cells))
+        shape = pv.PolyData(points, lines=pv.CellArray.from_regular_cells(layer.cells.astype(int)))
         style |= {"line_width": max(1.5, width / 700)}
     else:
-        shape = pv.PolyData.from_regular_faces(points, layer.cells)
+        shape = pv.PolyData.from_regular_faces(points, layer.cells.astype(int))
         if layer.normals is None:
             shape.compute_normals(cell_normals=False, inplace=True)
         else:

@@ -44,8 +44,9 @@ class Renderer:
         self.close()
 
     def close(self) -> None:
-        with self._child, self._log:
+        with self._child:
             self._child.kill()
+        self._log.close()
 
     def save(self, scene: Scene | Callable[[], Scene], path: Path, width: int = WIDTH) -> None:
         """Write a PNG. A scene that is given as a function is also built in the child."""

@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from pbpinn.arrays import Floats, Ints
-from pbpinn.errors import InputError
 from pbpinn.geometry.mesh import Mesh
-from pbpinn.geometry.power import directions, dots, lengths
 from pbpinn.results.colours import colour_limit, touchable
 from pbpinn.results.surface import read_surface
+from pbpinn_viz.creases import split_at_creases
+
+CAPTION = "Electrostatic potential (kT/e)"
 
 SIDES = {
     "front": (2, 1, 1, 1),
@@ -51,13 +52,11 @@ class Scene:
 
     panels: list[Panel]
     limit: float | None
-    caption: str = "Electrostatic potential (kT/e)"
+    caption: str = CAPTION
 
 
 def side_frame(points: Floats, side: str = "front") -> Floats:
     """The frame of a side. From the front, the longest axis lies across and the shortest points to the eye."""
-    if side not in SIDES:
-        raise InputError(f"unknown side {side!r}: choose from {', '.join(SIDES)}, or all")
     offsets = points - points.mean(axis=0)
     axes = np.linalg.eigh(offsets.T @ offsets)[1].T[::-1]
     axes = axes * np.where(((offsets @ axes.T) ** 3).sum(axis=0) < 0, -1, 1)[:, None]
@@ -68,24 +67,8 @@ def side_frame(points: Floats, side: str = "front") -> Floats:
 
 
 def surface_layer(mesh: Mesh, potential: Floats) -> Layer:
-    return Layer(mesh.vertices, mesh.faces, potential, shading_normals(mesh))
-
-
-def shading_normals(mesh: Mesh) -> Floats:
-    """Normals that turn smoothly within an edge's length of a crease, which the exact ones would shade as a zigzag."""
-    here, there = mesh.faces.ravel(), np.roll(mesh.faces, 1, axis=1).ravel()
-    across = mesh.owners[here] != mesh.owners[there]
-    here, there = here[across], there[across]
-    if not len(here):
-        return mesh.normals
-    edges, own, other = mesh.vertices[here] - mesh.vertices[there], mesh.normals[here], mesh.normals[there]
-    turn = lengths(other - own)
-    to_crease = np.abs(dots(edges, other)) / np.maximum(turn, 1e-6)
-    weights = np.clip(1 - to_crease / lengths(edges).mean(), 0, 1) * np.clip(3 * turn - 1, 0, 1)
-    strongest = np.zeros(len(mesh.vertices))
-    np.maximum.at(strongest, here, weights)
-    others = np.column_stack([np.bincount(here, weights * axis, len(strongest)) for axis in other.T])
-    return directions(mesh.normals + strongest[:, None] * directions(others))
+    mesh, potential = split_at_creases(mesh, potential)
+    return Layer(mesh.vertices, mesh.faces, potential, mesh.normals)
 
 
 def saved_surface_scene(path: Path, limit: float | None = None) -> Scene:
