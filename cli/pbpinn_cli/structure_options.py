@@ -60,7 +60,7 @@ def structure_options(
     """The library's options, from the command line's. Each alias above defaults to None."""
     return StructureOptions(
         ph=ph,
-        forcefield=DEFAULT_FORCEFIELD if forcefield is None else forcefield,
+        forcefield=forcefield,
         chains=split_names("--chain", chain),
         model=_model(model),
         ligands=tuple(ligand or ()),

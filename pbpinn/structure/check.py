@@ -6,9 +6,7 @@ import numpy as np
 
 from pbpinn.arrays import Bools
 from pbpinn.errors import InputError
-from pbpinn.structure.molecule import Molecule
-
-RESIDUE_NUMBER = re.compile(r"-?\d+[A-Za-z]?")
+from pbpinn.structure.molecule import RESIDUE_NUMBER, Molecule
 
 # Far beyond any molecule or coarse-grained bead: a larger value is a misplaced column or another unit.
 _MAX_COORDINATE = 1e7

@@ -1,11 +1,14 @@
 """Atoms with charges and radii: what every later stage starts from."""
 
+import re
 from dataclasses import dataclass, fields
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pbpinn.arrays import Bools, Floats, Ints, Strings
+
+RESIDUE_NUMBER = re.compile(r"-?[0-9]+[A-Za-z]?")
 
 
 @dataclass(frozen=True, eq=False)

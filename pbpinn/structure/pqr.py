@@ -12,14 +12,11 @@ import numpy as np
 
 from pbpinn.arrays import Floats
 from pbpinn.errors import InputError
-from pbpinn.structure.check import RESIDUE_NUMBER, check_labels
+from pbpinn.structure.check import check_labels
 from pbpinn.structure.molecule import Molecule
-from pbpinn.structure.records import Record, split_models
+from pbpinn.structure.records import Record, split_fields, split_models, split_residue
 from pbpinn.structure.text import read_text, write_whole
 
-# Full columns leave no space: "-146.706-139.836" and "1000.1231000.456".
-_RUN_TOGETHER = re.compile(r"\.(?:\d+(?=-\d)|\d{3}(?=\d{4}\.))")
-_CHAIN_AND_NUMBER = re.compile(rf"([A-Za-z]*)({RESIDUE_NUMBER.pattern})")
 _TRAILING_LABEL = re.compile(r"(?!(?:nan|inf|infinity)$)[a-z]|[#!]", re.IGNORECASE)
 _LAYOUT = "ATOM serial name residue [chain] number x y z charge radius"
 
@@ -46,11 +43,9 @@ def parse_pqr(records: list[Record], source: str) -> Molecule:
             numbers.extend(map(float, fields[-5:]))
             if fields[1:-5] != previous or not previous:
                 previous = fields[1:-5]
-                residue = _residue(previous, residue[2])
+                residue = split_residue(previous, residue[2])
         except ValueError:
-            raise InputError(
-                f"{source}, line {record.number}: expected '{_LAYOUT}', got {' '.join(record.text.split())[:100]!r}"
-            ) from None
+            raise record.error(source, _LAYOUT) from None
         labels.append((fields[0], *residue))
     values = np.array(numbers).reshape(-1, 5)
     names, residue_names, residue_numbers, chains = (np.array(column) for column in zip(*labels, strict=True))
@@ -61,30 +56,10 @@ def parse_pqr(records: list[Record], source: str) -> Molecule:
 
 def _fields(line: str) -> list[str]:
     """The fields from the atom name to the radius."""
-    fields = _RUN_TOGETHER.sub(r"\g<0> ", line).split()
-    if not fields[-1][0].isdigit():  # an element, an atom type or a segment
-        while fields and _TRAILING_LABEL.match(fields[-1]):
-            fields.pop()
-    if fields:
-        del fields[: 2 if fields[0].isalpha() else 1]  # "HETATM10001" is one field
-    if fields and len(fields[0]) > 5 and fields[0] == line[12:21].strip()[: len(fields[0])] and len(fields) < 9:
-        if len(fields) < 8 or len(fields[1]) == 1:  # a four-letter residue name touches the atom name
-            fields[:1] = line[12:16].strip(), *line[16:21].split()
+    fields = split_fields(line)
+    while fields and _TRAILING_LABEL.match(fields[-1]):  # an element, an atom type or a segment
+        fields.pop()
     return fields
-
-
-def _residue(fields: list[str], last_chain: str) -> tuple[str, str, str]:
-    """Name, number and chain, from `name [chain] number [insertion code]`. The chain may touch the number."""
-    if len(fields) > 2 and len(fields[-1]) == 1 and fields[-1].isalpha():
-        fields = [*fields[:-2], fields[-2] + fields[-1]]
-    if len(fields) == 3 and RESIDUE_NUMBER.fullmatch(fields[2]):
-        return fields[0], fields[2], fields[1]
-    if len(fields) != 2 or not (match := _CHAIN_AND_NUMBER.fullmatch(fields[1])):
-        raise ValueError(fields)
-    chain, number = match.groups()
-    if not chain and last_chain.isdigit() and re.fullmatch(rf"{last_chain}\d{{4}}\D?", number):
-        return fields[0], number[len(last_chain) :], last_chain
-    return fields[0], number, chain
 
 
 def write_pqr(molecule: Molecule, path: str | Path) -> None:

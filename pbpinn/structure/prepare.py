@@ -1,43 +1,108 @@
-"""From a structure file to a checked molecule."""
+"""From a structure file or a PDB ID to a checked molecule, with an account of what was done to it."""
 
-import logging
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
+from pbpinn.errors import InputError
 from pbpinn.structure.check import check
 from pbpinn.structure.molecule import Molecule
-from pbpinn.structure.options import StructureOptions
-from pbpinn.structure.pqr import read_pqr
-from pbpinn.structure.report import Report
+from pbpinn.structure.names import WATERS
+from pbpinn.structure.options import DEFAULT_FORCEFIELD, StructureOptions
+from pbpinn.structure.pqr import parse_pqr
+from pbpinn.structure.records import Record, split_models
+from pbpinn.structure.report import Ledger, Report, counted
+from pbpinn.structure.residues import Atom
+from pbpinn.structure.selection import choose_atoms, choose_model, refuse_overlap
+from pbpinn.structure.source import is_mmcif, locate, plain_name, record_format
+from pbpinn.structure.text import read_text
+
+_DEFAULTS = StructureOptions()
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
     molecule: Molecule
     name: str
+    """The file's name without its extensions."""
     report: Report
 
 
-def prepare(source: str | Path, options: StructureOptions = StructureOptions()) -> Prepared:  # noqa: B008
-    path = Path(source)
-    if path.suffix.lower() == ".pqr":
-        molecule = read_pqr(path)
-        report = Report(path.name, "pqr", None, None, len(molecule), {}, {}, len(molecule), [])
-    else:
-        import pdb2pqr
+def prepare(source: str | Path, options: StructureOptions = _DEFAULTS) -> Prepared:
+    """Read a PDB, mmCIF or PQR file, gzipped or not. A `str` that is a PDB ID and names no file is fetched.
 
-        logging.captureWarnings(False)
-        logging.getLogger().addHandler(logging.NullHandler())
-        lines = [line for line in path.read_text().splitlines() if line.startswith(("ATOM", "HETATM"))]
-        with tempfile.TemporaryDirectory() as folder:
-            out = Path(folder, "out.pqr")
-            pdb2pqr.run_pdb2pqr([f"--ff={options.forcefield.upper()}", "--drop-water", "--keep-chain", path, out])
-            molecule = read_pqr(out)
-        water = sum(line[17:20] == "HOH" for line in lines)
-        added = {"hydrogen": len(molecule) - len(lines) + water}
-        report = Report(
-            path.name, "pdb", options.forcefield, None, len(lines), {"water": water}, added, len(molecule), []
+    A PQR file keeps its atoms, charges and radii. The other formats get them from pdb2pqr. Biopython and pdb2pqr are
+    imported only for those, which saves a PQR file most of its time.
+    """
+    path, ledger = locate(source), Ledger()
+    text = read_text(path)
+    if is_mmcif(text):
+        from pbpinn.structure.mmcif import parse_mmcif
+
+        kind = "mmcif"
+        models = parse_mmcif(text, str(path))
+        _require_atoms(path, len(models))
+        molecule = _from_atoms(choose_model(models, options, ledger), len(models[0]), options, ledger)
+    else:
+        blocks = split_models(text)
+        _require_atoms(path, len(blocks))
+        records = choose_model(blocks, options, ledger)
+        kind = record_format(path, records)
+        if {kind, plain_name(path).suffix.lower()[1:]} == {"pdb", "pqr"}:
+            ledger.notes.append(f"{path.name} has the columns of a {kind.upper()} file, and is read as one.")
+        if kind == "pqr":
+            molecule = _from_pqr(records, len(blocks[0]), path, options, ledger)
+        else:
+            from pbpinn.structure.pdb import parse_pdb
+
+            molecule = _from_atoms(parse_pdb(records, str(path)), len(blocks[0]), options, ledger)
+    try:
+        check(molecule)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    report = Report(
+        source=path.name,
+        format=kind,
+        forcefield=None if kind == "pqr" else options.forcefield or DEFAULT_FORCEFIELD,
+        ph=options.ph,
+        atoms_in=ledger.atoms_in,
+        removed=dict(+ledger.removed),
+        added=dict(+ledger.added),
+        atoms_out=len(molecule),
+        notes=ledger.notes,
+    )
+    return Prepared(molecule, plain_name(path).stem, report)
+
+
+def _require_atoms(path: Path, models: int) -> None:
+    if not models:
+        raise InputError(f"{path} has no atoms: expected the ATOM or HETATM records of a PDB, mmCIF or PQR file")
+
+
+def _from_pqr(
+    records: list[Record], first_model: int, path: Path, options: StructureOptions, ledger: Ledger
+) -> Molecule:
+    given = {"--ph": options.ph is not None, "--forcefield": options.forcefield, "--ligand": options.ligands}
+    if unusable := [option for option, value in given.items() if value]:
+        raise InputError(
+            f"{' and '.join(unusable)} cannot apply to {path.name}, since a PQR file has its own charges and radii; "
+            "leave that out, or start from the PDB or mmCIF file"
         )
-    check(molecule)
-    return Prepared(molecule, path.stem, report)
+    molecule = parse_pqr(records, str(path))
+    if options.model == "all":
+        refuse_overlap(molecule.positions, first_model)
+    molecule = molecule.select(choose_atoms(molecule.chains, molecule.residue_names, options, ledger))
+    if waters := sorted(name for name in set(molecule.residue_names.tolist()) if name.upper() in WATERS):
+        count = counted(int(np.isin(molecule.residue_names, waters).sum()), "water atom")
+        ledger.notes.append(f"Kept the file's {count} as part of the solute; --drop {','.join(waters)} removes them.")
+    return molecule
+
+
+def _from_atoms(atoms: list[Atom], first_model: int, options: StructureOptions, ledger: Ledger) -> Molecule:
+    from pbpinn.structure.build import build
+
+    if options.model == "all":
+        refuse_overlap(np.array([atom.position for atom in atoms]), first_model)
+    keep = choose_atoms(np.array([a.chain for a in atoms]), np.array([a.residue_name for a in atoms]), options, ledger)
+    return build([atom for atom, kept in zip(atoms, keep, strict=True) if kept], options, ledger)

@@ -3,11 +3,17 @@
 import re
 from typing import NamedTuple
 
+from pbpinn.errors import InputError
+from pbpinn.structure.molecule import RESIDUE_NUMBER
+
 # A serial number follows the record name, which tells an atom from a title such as "Atom list".
 _ATOM = re.compile(
     r"ATOM *\t*[\d*]|HETATM|ATOM {2,}[0-9A-F]{5}|ATOM\s.*\d\.\d+\s*-?\d+\.\d+\s*-?\d+\.\d", re.IGNORECASE
 )
 _MARKER = re.compile(r"(?:(MODEL)(?:\s*\d+)?|(ENDMDL|END))\s*(?:\s{50}.*)?$|(TER)(?:\s|\d|$)", re.IGNORECASE)
+# Full columns leave no space: "-146.706-139.836" and "1000.1231000.456".
+_RUN_TOGETHER = re.compile(r"\.(?:\d+(?=-\d+\.)|\d{3}(?=\d{4}\.))")
+_CHAIN_AND_NUMBER = re.compile(rf"([A-Za-z]*)({RESIDUE_NUMBER.pattern})")
 
 
 class Record(NamedTuple):
@@ -17,6 +23,10 @@ class Record(NamedTuple):
     text: str
     segment: int
     """Goes up at each TER, and at the end of each model."""
+
+    def error(self, source: str, layout: str) -> InputError:
+        found = " ".join(self.text.split())[:100]
+        return InputError(f"{source}, line {self.number}: expected '{layout}', got {found!r}")
 
 
 def split_models(text: str) -> list[list[Record]]:
@@ -45,3 +55,26 @@ def _frames(blocks: list[list[Record]]) -> list[list[Record]]:
     if len(blocks) < 2 or len({tuple(record.text[:27] for record in block) for block in blocks}) == 1:
         return blocks
     return [[record for block in blocks for record in block]]
+
+
+def split_fields(line: str) -> list[str]:
+    """An atom record's fields from the atom name on, wherever the columns are."""
+    fields = _RUN_TOGETHER.sub(r"\g<0> ", line).split()
+    del fields[: 2 if fields[0].upper() in ("ATOM", "HETATM") else 1]  # "HETATM10001" is one field
+    if fields and len(fields[0]) > 6 and line[16:20] in fields[0] and line[12:21].strip().startswith(fields[0]):
+        fields[:1] = line[12:16].strip(), line[16:21].strip()  # "HD11CLEU": a long residue name touches the atom's
+    return fields
+
+
+def split_residue(fields: list[str], last_chain: str) -> tuple[str, str, str]:
+    """Name, number and chain, from `name [chain] number [insertion code]`; ValueError if they are something else."""
+    if len(fields) > 2 and len(fields[-1]) == 1 and fields[-1].isalpha():
+        fields = [*fields[:-2], fields[-2] + fields[-1]]
+    if len(fields) == 3 and RESIDUE_NUMBER.fullmatch(fields[2]):
+        return fields[0], fields[2], fields[1]
+    if len(fields) != 2 or not (match := _CHAIN_AND_NUMBER.fullmatch(fields[1])):
+        raise ValueError(fields)
+    chain, number = match.groups()  # the chain touches a number of four digits: "A1000", and "11000" in chain 1
+    if not chain and last_chain.isdigit() and re.fullmatch(rf"{last_chain}\d{{4}}\D?", number):
+        return fields[0], number[len(last_chain) :], last_chain
+    return fields[0], number, chain

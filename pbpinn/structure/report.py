@@ -30,6 +30,12 @@ class Ledger:
     added: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
 
+    def remove(self, kind: str, atoms: int) -> None:
+        self.removed[kind] += atoms
+
+    def add(self, kind: str, atoms: int) -> None:
+        self.added[kind] += atoms
+
 
 def listing(items: Iterable[str], limit: int = 6) -> str:
     """The first few distinct items, for a message."""

@@ -1,0 +1,102 @@
+"""What residue and atom names mean: those of the PDB, old and new, and of AMBER, CHARMM and GROMACS."""
+
+from typing import NamedTuple
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _pairs(text: str) -> dict[str, str]:
+    return dict(pair.split(":") for pair in text.split())
+
+
+AMINO_ACIDS = _words("ALA ARG ASN ASP CYS GLN GLU GLY HIS ILE LEU LYS MET PHE PRO SER THR TRP TYR VAL")
+
+STATES = _pairs("HID:HIS HIE:HIS HIP:HIS ASH:ASP GLH:GLU LYN:LYS CYM:CYS CYX:CYS TYM:TYR AR0:ARG")
+"""Protonation states, by pdb2pqr's names, and the amino acid of each."""
+
+_AMINO = {name: name for name in (*AMINO_ACIDS, *STATES)}
+AMINO_TEMPLATES = (
+    _AMINO
+    | {end + name: name for end in "NC" for name in _AMINO}
+    | _pairs("HSD:HID HSE:HIE HSP:HIP HISD:HID HISE:HIE HISH:HIP HISA:HID HISB:HIE HIS1:HID CYS2:CYX CYSH:CYS CYN:CYS")
+    | _pairs("ASPP:ASH ASPH:ASH GLUP:GLH GLUH:GLH LSN:LYN LYSN:LYN LYSH:LYS LYP:LYS")
+)
+
+NUCLEOTIDES = {
+    sugar + base + end: (sugar, base) for sugar in ("", "D", "R") for base in "ACGTU" for end in ("", "5", "3")
+} | {name: ("", name[0]) for name in ("ADE", "CYT", "GUA", "THY", "URA")}
+"""Sugar and base. The sugar is empty where the name leaves it open: before 2007 the PDB wrote "A" for DNA too."""
+
+CAPS = _pairs("ACE:ACE NME:NME NMA:NME NH2:NHE NHE:NHE")
+
+WATERS = _words("HOH WAT H2O DOD D2O SOL TIP TIP3 TIP4 TIP5 TP3 T3P T4P T4E T5P SPC SPCE OPC")
+
+ADDITIVES = _words(
+    "SO4 SUL PO4 NO3 SCN AZI NH4 ACT ACY FMT CIT FLC TLA TAR MLI MLA CAC "  # salts
+    "GOL EDO EGL PGO PGR MPD MRD BU1 BU3 HEZ EOH MOH IPA DMS DMF ACN DIO "  # cryoprotectants and solvents
+    "PEG PGE PG4 PG0 PG5 PG6 1PE 2PE P6G P33 PE3 PE4 PE5 PE8 12P 15P "  # polyethylene glycols
+    "TRS EPE MES MPO BTB B3P CXS IMD BME DTT DTU DTV UNX"  # buffers, thiols, unidentified atoms
+)
+
+AMINO_ATOMS = _pairs("OT1:O OT2:OXT OC1:O OC2:OXT O1:O O2:OXT OT:OXT O':O O'':OXT")
+NUCLEIC_ATOMS = _pairs("OP1:O1P OP2:O2P OP3:O3P C5M:C7 C5A:C7 O1':O4'")
+"""Other names for heavy atoms, and pdb2pqr's."""
+
+
+class Modification(NamedTuple):
+    """How a modified residue maps to a standard one. Atoms that the parent lacks are removed, but for `acid`."""
+
+    parent: str
+    renames: str = ""
+    acid: tuple[str, ...] = ()
+    """The parent's atom that carries a charged group, and then the group's atoms."""
+    charge: int = 0
+    """Of that group."""
+    acylated: bool = False
+    """The backbone nitrogen is an amide, so it takes no charge at the start of a chain."""
+
+    @property
+    def new_names(self) -> dict[str, str]:
+        return _pairs(self.renames)
+
+
+_PHOSPHATE = ("P", "O1P", "O2P", "O3P")
+_PHOSPHATE_NAMES = "OP1:O1P OP2:O2P OP3:O3P"
+
+D_AMINO_ACIDS = _pairs(
+    "DAL:ALA DAR:ARG DSG:ASN DAS:ASP DCY:CYS DGN:GLN DGL:GLU DHI:HIS DIL:ILE DLE:LEU "
+    "DLY:LYS MED:MET DPN:PHE DPR:PRO DSN:SER DTH:THR DTR:TRP DTY:TYR DVA:VAL"
+)
+
+MODIFICATIONS = {
+    "MSE": Modification("MET", "SE:SD"),
+    "SEC": Modification("CYS", "SE:SG"),
+    "SEP": Modification("SER", _PHOSPHATE_NAMES, ("OG", *_PHOSPHATE), -2),
+    "TPO": Modification("THR", _PHOSPHATE_NAMES, ("OG1", *_PHOSPHATE), -2),
+    "PTR": Modification("TYR", _PHOSPHATE_NAMES, ("OH", *_PHOSPHATE), -2),
+    "TYS": Modification("TYR", "", ("OH", "S", "O1", "O2", "O3"), -1),
+    "OCS": Modification("CYS", "", ("SG", "OD1", "OD2", "OD3"), -1),
+    "CSD": Modification("CYS", "", ("SG", "OD1", "OD2"), -1),
+    "KCX": Modification("LYN", "", ("NZ", "CX", "OQ1", "OQ2"), -1),
+    "CGU": Modification("GLU", "CD1:CD OE11:OE1 OE12:OE2", ("CG", "CD2", "OE21", "OE22"), -1),
+    "ALY": Modification("LYN"),
+    "PCA": Modification("PRO", acylated=True),  # the standard residue with the same ring
+    "FME": Modification("MET", acylated=True),
+    "AYA": Modification("ALA", acylated=True),
+    "SAC": Modification("SER", acylated=True),
+    "AIB": Modification("ALA", "CB1:CB"),
+    "PSU": Modification("U", "C5:N1 C4:C2 O4:O2 C2:C4 O2:O4 N1:C5"),  # the base is joined by C5, not N1
+    **{name: Modification("LYS") for name in ("MLZ", "MLY", "M3L", "LYZ")},
+    **{name: Modification("ARG") for name in ("AGM", "2MR", "DA2")},
+    **{name: Modification("G") for name in ("I", "DI")},
+    **{name: Modification("T") for name in ("BRU", "5IU")},
+    **{name: Modification(parent) for name, parent in D_AMINO_ACIDS.items()},
+}
+"""Those that need more care than a neutral change to a neutral side chain, which is handled without a table."""
+
+
+def is_known(residue_name: str) -> bool:
+    """Whether the name is that of water or of a standard residue."""
+    return residue_name in AMINO_TEMPLATES or residue_name in NUCLEOTIDES or residue_name in WATERS

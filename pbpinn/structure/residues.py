@@ -1,0 +1,142 @@
+"""A structure before it has charges: atoms as the file lists them, gathered into residues of one conformer each."""
+
+import math
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import NamedTuple
+
+from pbpinn.structure.molecule import residue_label
+from pbpinn.structure.names import is_known
+from pbpinn.structure.report import Ledger, counted
+
+Point = tuple[float, float, float]
+
+BOND = 2.0
+"""Å. Longer than any bond among C, N, O, P and S in a residue, and shorter than any contact."""
+
+
+class Atom(NamedTuple):
+    """One line of a PDB or mmCIF file. Names are in upper case."""
+
+    name: str
+    element: str
+    position: Point
+    occupancy: float
+    altloc: str
+    residue_name: str
+    chain: str
+    number: str
+    segment: str
+    """Changes where the file says that one molecule ends."""
+    hetero: bool
+
+
+@dataclass(eq=False)
+class Residue:
+    """`name` stays as in the file; `template` is the standard residue that gives it parameters."""
+
+    name: str
+    chain: str
+    number: str
+    segment: str
+    hetero: bool
+    atoms: list[Atom]
+    template: str = ""
+    extra: list[Atom] = field(default_factory=list)
+    """An acid group that the template lacks, such as a phosphate."""
+
+    def __str__(self) -> str:
+        return residue_label(self.name, self.chain, self.number)
+
+    def find(self, name: str) -> Point | None:
+        return next((atom.position for atom in self.atoms if atom.name == name), None)
+
+    def has(self, *names: str) -> bool:
+        return all(self.find(name) is not None for name in names)
+
+
+def element_of(name: str, residue_name: str, symbol: str) -> str:
+    """The element column where it holds one, and else the name's first letter. Deuterium counts as hydrogen."""
+    letters = re.sub("[^A-Z]", "", name)
+    if not (symbol.isalpha() and (symbol[0] in letters or symbol in ("H", "D"))):
+        whole = letters in ("SE", "CL", "BR") or (len(letters) == 2 and residue_name.startswith(letters))
+        symbol = letters if whole and not is_known(residue_name) else letters[:1]
+    return "H" if symbol == "D" else symbol
+
+
+def gather(atoms: list[Atom], ledger: Ledger) -> list[Residue]:
+    """Residues in file order. Two that share a number stay apart; repeated lines and minor conformers are removed."""
+    distinct = list({(a.name, a.residue_name, a.altloc, a.position): a for a in atoms}.values())
+    if repeats := len(atoms) - len(distinct):
+        ledger.remove("duplicate", repeats)
+        ledger.notes.append(f"Removed {counted(repeats, 'atom')} that the file lists twice.")
+    sites: list[list[Atom]] = []
+    latest: dict[tuple[str, str], list[Atom]] = {}
+    current: list[Atom] | None = None
+    for atom in distinct:
+        site = latest.get((atom.chain, atom.number))
+        if site is None or not _belongs(atom, site, adjacent=site is current):
+            site = latest[atom.chain, atom.number] = []
+            sites.append(site)
+        site.append(atom)
+        current = site
+    chosen = _without_rivals([_best_conformer(site) for site in sites])
+    if minor := len(distinct) - sum(map(len, chosen)):
+        ledger.remove("alternate_location", minor)
+        ledger.notes.append(f"Kept the alternate locations of highest occupancy, removing {counted(minor, 'atom')}.")
+    return [Residue(s[0].residue_name, s[0].chain, s[0].number, s[0].segment, s[0].hetero, s) for s in chosen]
+
+
+def _belongs(atom: Atom, site: list[Atom], adjacent: bool) -> bool:
+    """Whether an atom is part of the last residue that had its chain and number."""
+    first = site[0]
+    if atom.residue_name != first.residue_name and not (atom.altloc and any(other.altloc for other in site)):
+        return False
+    if adjacent and atom.segment == first.segment:
+        # Only a ligand may use an atom name twice.
+        again = (atom.name, atom.altloc) == (first.name, first.altloc)
+        return not (again and (is_known(atom.residue_name) or atom.residue_name.startswith(atom.name)))
+    # Some programs list hydrogens, or a second conformer, after the other residues.
+    new = all((other.name, other.altloc) != (atom.name, atom.altloc) for other in site)
+    reach = 3 * BOND if atom.altloc else BOND
+    return new and any(math.dist(atom.position, other.position) < reach for other in site)
+
+
+def _best_conformer(site: list[Atom]) -> list[Atom]:
+    """The conformer of highest mean occupancy (the first, in a tie), filled up with atoms that only others have."""
+    if not any(atom.altloc for atom in site):
+        return site
+    conformers: defaultdict[str, list[Atom]] = defaultdict(list)
+    for atom in site:
+        conformers[atom.altloc].append(atom)
+    common = conformers.pop("", [])
+    ranked = sorted(conformers.values(), key=lambda atoms: -_occupancy(atoms))
+    name = ranked[0][0].residue_name
+    kept = [*common, *ranked[0]]
+    kept = [a for a in kept if a.altloc or all(a.name != other.name for other in ranked[0])]
+    for conformer in ranked[1:]:
+        present = {atom.name for atom in kept}
+        kept += [atom for atom in conformer if atom.residue_name == name and atom.name not in present]
+    return [atom._replace(residue_name=name) for atom in site if atom in kept]
+
+
+def _without_rivals(sites: list[list[Atom]]) -> list[list[Atom]]:
+    """Ions or ligands that are alternatives to one another can have numbers of their own, and show by overlapping."""
+    partial = [s for s in sites if s[0].hetero and all(a.altloc for a in s) and not is_known(s[0].residue_name)]
+    partial.sort(key=lambda site: -_occupancy(site))
+    winners: list[list[Atom]] = []
+    losers = set()
+    for site in partial:
+        rivals = (atom for winner in winners if winner[0].altloc != site[0].altloc for atom in winner)
+        reach = BOND if len(site) == 1 else BOND / 2
+        if any(math.dist(rival.position, atom.position) < reach for rival in rivals for atom in site):
+            losers.add(id(site))
+        else:
+            winners.append(site)
+    return [site for site in sites if id(site) not in losers]
+
+
+def _occupancy(atoms: list[Atom]) -> float:
+    return round(fmean(atom.occupancy for atom in atoms), 4)
