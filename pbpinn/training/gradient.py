@@ -18,7 +18,7 @@ LBFGS_ITERATIONS = 50
 def learning_rate(schedule: Schedule, step: int, steps: int) -> float:
     """The rates of the paper's figures 7 and 8. Its drops, at 2,000 and 8,000 of 10,000, scale with `steps`."""
     if schedule is Schedule.CYCLICAL:
-        return _LOW_RATE + (_HIGH_RATE - _LOW_RATE) * abs(1 - 2 * (step % _CYCLE) / _CYCLE)
+        return _HIGH_RATE - (_HIGH_RATE - _LOW_RATE) * abs(1 - 2 * (step % _CYCLE) / _CYCLE)
     return _HIGH_RATE if 5 * step < steps else _MIDDLE_RATE if 5 * step < 4 * steps else _LOW_RATE
 
 

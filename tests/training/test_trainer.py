@@ -90,7 +90,7 @@ def test_schedules_have_the_papers_rates():
     piecewise = [learning_rate(Schedule.PIECEWISE, step, 10_000) for step in (0, 1999, 2000, 7999, 8000)]
     assert piecewise == [1e-2, 1e-2, 2e-3, 2e-3, 5e-4]
     cyclical = [learning_rate(Schedule.CYCLICAL, step, 10_000) for step in (0, 25, 125, 250)]
-    assert cyclical == pytest.approx([1e-2, 8.1e-3, 5e-4, 1e-2])
+    assert cyclical == pytest.approx([5e-4, 2.4e-3, 1e-2, 5e-4])
 
 
 @pytest.mark.parametrize("optimizer", ["lm", "adam", "lbfgs"])

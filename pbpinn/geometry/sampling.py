@@ -1,0 +1,99 @@
+"""Scattered training points for a strong-form network: inside, on the surface, in the solvent and at its rim."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.stats import qmc
+
+from pbpinn.arrays import Bools, Floats, Ints
+from pbpinn.geometry.balls import Balls
+
+MARGIN = 12.0
+"""The least distance in Å from the solute to the boundary sphere."""
+_BLOCK_ENTRIES = 2**22
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Sets of points (n, 3) in Å."""
+
+    interior: Floats
+    interface: Floats
+    """Spread evenly over the exposed parts of the spheres, exactly on them."""
+    normals: Floats
+    areas: Floats
+    """The area that each interface point stands for, in Å²."""
+    outer: Floats
+    """Between the surface and the boundary, denser near the surface."""
+    clearances: Floats
+    """Each outer point's distance from the surface."""
+    boundary: Floats
+    length: float
+    """The balls' mean radius: the scale on which the potential varies at the surface."""
+
+
+def clearance(balls: Balls, points: Floats) -> Floats:
+    """Each point's distance from the union of the balls; negative inside it."""
+    blocks = np.array_split(points, 1 + len(points) * len(balls) // _BLOCK_ENTRIES)
+    return np.concatenate([(cdist(block, balls.centres) - balls.radii).min(axis=1) for block in blocks])
+
+
+def _directions(unit: Floats) -> Floats:
+    """The area-preserving map from the unit square to the sphere."""
+    height, angle = 2 * unit[:, 0] - 1, 2 * np.pi * unit[:, 1]
+    ring = np.sqrt(1 - height**2)
+    return np.column_stack([ring * np.cos(angle), ring * np.sin(angle), height])
+
+
+def _choose(sizes: Floats, unit: Floats) -> Ints:
+    return np.minimum(np.searchsorted(np.cumsum(sizes) / sizes.sum(), unit), len(sizes) - 1)
+
+
+def _accepted(
+    count: int, random: np.random.Generator, propose: Callable[[Floats], tuple[Floats, Bools]]
+) -> tuple[Floats, float]:
+    """`count` rows that `propose` accepts, given quasi-random points of the unit 4-cube, and the share accepted."""
+    sequence = qmc.Halton(4, rng=random)
+    kept, found = [], 0
+    while found < count:
+        rows, accepted = propose(sequence.random(count))
+        kept.append(rows[accepted])
+        found += len(kept[-1])
+    return np.concatenate(kept)[:count], found / (count * len(kept))
+
+
+def sample(balls: Balls, count: int, seed: int) -> Samples:
+    """`count` interface points, with half as many interior, twice as many outer and a third as many boundary ones."""
+    random = np.random.default_rng(seed)
+    centres, radii, length = balls.centres, balls.radii, float(balls.radii.mean())
+    middle = ((centres - radii[:, None]).min(axis=0) + (centres + radii[:, None]).max(axis=0)) / 2
+    reach = (np.linalg.norm(centres - middle, axis=1) + radii).max() + MARGIN
+
+    def inside(unit: Floats) -> tuple[Floats, Bools]:
+        ball = _choose(radii**3, unit[:, 2])
+        depths = radii[ball] * np.cbrt(unit[:, 3])
+        points = centres[ball] + depths[:, None] * _directions(unit)
+        return points, clearance(balls, points) > depths - radii[ball] - 1e-9  # Each point counts in one ball only.
+
+    def on_surface(unit: Floats) -> tuple[Floats, Bools]:
+        ball, normals = _choose(radii**2, unit[:, 2]), _directions(unit)
+        points = centres[ball] + radii[ball, None] * normals
+        return np.hstack([points, normals]), clearance(balls, points) > -1e-9
+
+    def outside(unit: Floats) -> tuple[Floats, Bools]:
+        """Along a surface point's normal, with `length` + distance log-uniform up to the boundary."""
+        rows, exposed = on_surface(unit)
+        feet, normals = np.hsplit(rows, 2)
+        along = ((feet - middle) * normals).sum(axis=1)
+        to_boundary = np.sqrt(along**2 + reach**2 - ((feet - middle) ** 2).sum(axis=1)) - along
+        points = feet + length * ((1 + to_boundary / length) ** unit[:, 3] - 1)[:, None] * normals
+        return points, exposed & (clearance(balls, points) > 0)
+
+    interior, _ = _accepted(-(-count // 2), random, inside)
+    surface, exposed_share = _accepted(count, random, on_surface)
+    outer, _ = _accepted(2 * count, random, outside)
+    boundary = middle + reach * _directions(qmc.Halton(2, rng=random).random(-(-count // 3)))
+    areas = np.full(count, 4 * np.pi * (radii**2).sum() * exposed_share / count)
+    return Samples(interior, surface[:, :3], surface[:, 3:], areas, outer, clearance(balls, outer), boundary, length)
