@@ -1,1 +1,33 @@
-"""Biomolecular electrostatics with a physics-informed network."""
+"""Biomolecular electrostatics with a physics-informed network. Each name is imported when it is first used."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from pbpinn.runtime import tune_torch
+
+if TYPE_CHECKING:
+    from pbpinn.errors import InputError, NotConvergedError, PbpinnError
+    from pbpinn.results.result import Result, load
+    from pbpinn.structure.molecule import Molecule
+    from pbpinn.workflows.solve import solve
+
+__all__ = ["InputError", "Molecule", "NotConvergedError", "PbpinnError", "Result", "load", "solve"]
+
+_MODULES = {
+    "errors": ("InputError", "NotConvergedError", "PbpinnError"),
+    "results.result": ("Result", "load"),
+    "structure.molecule": ("Molecule",),
+    "workflows.solve": ("solve",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            tune_torch()
+            return getattr(importlib.import_module(f"pbpinn.{module}"), name)
+    raise AttributeError(f"module 'pbpinn' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

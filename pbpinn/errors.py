@@ -1,5 +1,10 @@
 """The failures that a user can cause or meet. Their messages name the cause and the way on."""
 
+from enum import StrEnum
+from typing import Any, TypeVar
+
+_Choice = TypeVar("_Choice", bound=StrEnum)
+
 
 class PbpinnError(Exception):
     """Base of every expected failure. The command prints its message, with no traceback."""
@@ -13,6 +18,14 @@ class TrainingError(PbpinnError):
     """Training broke down, or ended without an answer that can be trusted."""
 
 
+class NotConvergedError(TrainingError):
+    """Training ended short of an answer. `summary` tells how far it got, and has no energy."""
+
+    def __init__(self, message: str, summary: dict[str, Any] | None = None) -> None:
+        super().__init__(message)
+        self.summary = summary or {}
+
+
 class RenderError(PbpinnError):
     """This machine cannot draw the picture."""
 
@@ -21,3 +34,11 @@ def require_range(name: str, value: float, low: float, high: float, unit: str = 
     """Refuse a setting outside [low, high], or NaN."""
     if not low <= value <= high:
         raise InputError(f"{name} must be from {low:g} to {high:g}{f' {unit}' if unit else ''}, got {value:g}")
+
+
+def choose(kind: type[_Choice], value: str) -> _Choice:
+    """Refuse a setting that is not one of its choices."""
+    try:
+        return kind(value)
+    except ValueError:
+        raise InputError(f"--{kind.__name__.lower()} must be one of {', '.join(kind)}, got {value!r}") from None

@@ -1,5 +1,6 @@
 """The command table, and the one place where an expected failure becomes a message."""
 
+import gc
 import sys
 
 import typer
@@ -8,7 +9,10 @@ from pbpinn.errors import PbpinnError
 from pbpinn_cli.export import export
 from pbpinn_cli.map import potential_map
 from pbpinn_cli.prepare import prepare
+from pbpinn_cli.probe import probe
 from pbpinn_cli.report import report
+from pbpinn_cli.solve import solve
+from pbpinn_cli.startup import tune_process
 from pbpinn_cli.validate import validate
 from pbpinn_cli.view import view
 
@@ -20,7 +24,9 @@ def _describe() -> None:
     """Solvation energies and electrostatic potentials of biomolecules, from a physics-informed network."""
 
 
+app.command()(solve)
 app.command()(prepare)
+app.command()(probe)
 app.command()(view)
 app.command("map")(potential_map)
 app.command()(export)
@@ -29,8 +35,14 @@ app.command()(validate)
 
 
 def main() -> None:
+    tune_process()
     try:
         app()
     except (PbpinnError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(1)
+    except MemoryError:
+        print("error: this machine ran out of memory. Solve a smaller part, or raise --tolerance", file=sys.stderr)
+        sys.exit(1)
+    finally:
+        gc.freeze()  # Spares the interpreter a last walk through all of torch's objects.

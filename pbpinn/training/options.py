@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TypeVar
 
-from pbpinn.errors import InputError, require_range
+from pbpinn.errors import InputError, choose, require_range
 
 
 class Weighting(StrEnum):
@@ -51,14 +50,6 @@ class Schedule(StrEnum):
 
 
 _SMOOTH_NORMS = (Norm.MSE, Norm.L2, Norm.L3)
-_Choice = TypeVar("_Choice", bound=StrEnum)
-
-
-def _choose(kind: type[_Choice], value: str) -> _Choice:
-    try:
-        return kind(value)
-    except ValueError:
-        raise InputError(f"--{kind.__name__.lower()} must be one of {', '.join(kind)}, got {value!r}") from None
 
 
 @dataclass(frozen=True, init=False)
@@ -85,10 +76,10 @@ class TrainingOptions:
         if schedule is None and optimizer == Optimizer.ADAM:
             schedule = Schedule.PIECEWISE
         vars(self).update(
-            weighting=_choose(Weighting, weighting),
-            optimizer=_choose(Optimizer, optimizer),
-            norm=_choose(Norm, norm),
-            schedule=None if schedule is None else _choose(Schedule, schedule),
+            weighting=choose(Weighting, weighting),
+            optimizer=choose(Optimizer, optimizer),
+            norm=choose(Norm, norm),
+            schedule=None if schedule is None else choose(Schedule, schedule),
             steps=steps,
             seed=seed,
         )

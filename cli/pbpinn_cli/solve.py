@@ -1,0 +1,100 @@
+"""`pbpinn solve`: a structure to its solvation energy, its potential and a picture."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pbpinn.errors import InputError, RenderError
+from pbpinn.settings import Settings
+from pbpinn_cli.settings_options import Json, with_settings
+from pbpinn_cli.startup import while_importing
+from pbpinn_cli.structure_options import Source
+from pbpinn_cli.terminal import print_json, say, say_notes, training_display, with_error
+
+if TYPE_CHECKING:
+    from pbpinn.results.result import Result
+    from pbpinn.workflows.job import Job
+
+_DATA = "Data term"
+
+
+@with_settings
+def solve(
+    settings: Settings,
+    source: Source,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="DIR", help="The result folder.", show_default="<name>_pbpinn"),
+    ] = None,
+    as_json: Json = False,
+    no_render: Annotated[bool, typer.Option("--no-render", help="Draw no pictures.")] = False,
+    show: Annotated[bool, typer.Option("--show", help="Open the surface in a window at the end.")] = False,
+    forces: Annotated[bool, typer.Option("--forces", help="Write each atom's polar solvation force.")] = False,
+    pygbe: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also match a PyGBe run's potentials.", rich_help_panel=_DATA)
+    ] = None,
+    data: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also match rows of x, y, z, kT/e.", rich_help_panel=_DATA)
+    ] = None,
+    no_boundary: Annotated[
+        bool,
+        typer.Option(
+            "--no-boundary", help="Let the data replace the dense network's far field.", rich_help_panel=_DATA
+        ),
+    ] = False,
+) -> None:
+    """Compute a molecule's solvation energy and potential, and draw its surface."""
+    from pbpinn.results.folder import require_writable
+    from pbpinn.structure.source import locate, plain_name
+
+    if show and no_render:
+        raise InputError("--show draws the surface, and --no-render forbids that; drop one")
+    folder = output or Path(f"{plain_name(locate(source)).stem}_pbpinn")
+    require_writable(folder, "solve")
+
+    def prepare() -> "Job":
+        from pbpinn.workflows.job import Extras, prepare_job
+
+        return prepare_job(source, settings, Extras(forces, data, pygbe, not no_boundary))
+
+    job = while_importing("pbpinn.workflows.solve", prepare)
+    say_notes([*job.structure.report["notes"], *(job.data.differences if job.data else ())])
+    from pbpinn.workflows.solve import run_job
+
+    with training_display(as_json) as progress:
+        result = run_job(job, folder, progress)
+    if as_json:
+        print_json(result.summary)
+    else:
+        _print_result(result)
+    say(f"Saved in {folder}")
+    if not no_render:
+        _draw(job, result, folder, show)
+
+
+def _print_result(result: "Result") -> None:
+    summary = result.summary
+    print(f"{summary['name']}: {summary['atoms']} atoms, net charge {round(summary['net_charge'], 3) + 0.0:+g} e")
+    print(f"polar solvation energy  {with_error(result.solvation_energy_kj_mol, result.energy_error_estimate_kj_mol)}")
+    print(f"nonpolar energy         {summary['nonpolar_energy_kj_mol']:.1f} kJ/mol")
+    print(f"Coulomb energy          {summary['coulomb_energy_kj_mol']:.1f} kJ/mol", flush=True)
+    if "data_misfit" in summary:
+        print(f"misfit to the data      {summary['data_misfit']:.2%}", flush=True)
+
+
+def _draw(job: "Job", result: "Result", folder: Path, show: bool) -> None:
+    from pbpinn.networks.storage import potential_at
+    from pbpinn_viz.render import render_comparison, render_result, show_surface
+
+    try:
+        render_result(folder, result.history)
+        if data := job.data:
+            points, faces = data.triangles or (data.points, None)
+            ours = potential_at(result.network, data.points, data.sides(result.balls))
+            name = "PyGBe" if job.extras.pygbe else "Data"
+            render_comparison(points, faces, ours, data.potentials, folder / "comparison.png", name)
+        if show:
+            show_surface(folder)
+    except RenderError as error:
+        raise RenderError(f"the results are saved in {folder}, but {error}") from None

@@ -1,0 +1,92 @@
+"""The size of the network at each level of refinement, and the points and tiles that it is trained on."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from pbpinn.arrays import Floats
+from pbpinn.geometry.balls import Balls
+from pbpinn.geometry.occupancy import occupancy
+from pbpinn.geometry.solute import Solute
+from pbpinn.geometry.spheres import SpherePoints, lay_points
+from pbpinn.geometry.tiles import CELLS, Tiles, lay_tiles
+from pbpinn.physics.medium import Medium
+
+DEGREES = (4, 7, 12, 20, 32)
+"""The harmonics' degree at each level. The lattice spacing halves, so both parts of the error fall alike."""
+_COARSEST_SPACING = 1.4
+_ATOM_RADII = (1.4, 2.3)
+"""Molecules whose typical radius lies between these share one lattice. Others get one in proportion."""
+_LEAST_POINTS = 30_000
+"""A few atoms cannot average out their quadrature errors as thousands do, but can afford many points each."""
+_FEW_BALLS = 60
+_LEAST_MARGIN = 2.0
+_DEBYE_LENGTHS = 5
+_DIAMETERS_WITHOUT_SALT = 200
+
+
+@dataclass(frozen=True)
+class Resolution:
+    degree: int
+    order: int
+    """Of the Lebedev rule on each sphere, which has about (order + 1)² / 3 points."""
+    spacing: float
+    """Of the finest lattice, in Å."""
+
+    def memory(self, balls: Balls) -> float:
+        """About how many bytes training takes."""
+        points, harmonics = len(balls) * (self.order + 1) ** 2 / 3, (self.degree + 1) ** 2
+        volume = (4.2 * balls.radii**3).sum() + 4.2 * (balls.radii.max() + 4) ** 3
+        tiles = 2 * volume / (CELLS * self.spacing) ** 3
+        return float(points * (3.5 * harmonics + 250) + tiles * 45e3 + len(balls) * harmonics * 400)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What the resolutions depend on. Solutes whose energies are subtracted share one, so that their errors cancel."""
+
+    radius: float
+    """The balls' root mean square radius, weighted by area."""
+    count: int
+
+    @classmethod
+    def of(cls, balls: Balls) -> "Scale":
+        return cls(float(np.sqrt((balls.radii**4).sum() / (balls.radii**2).sum())), len(balls))
+
+    @property
+    def first_answer(self) -> int:
+        """The coarsest level that may be the answer."""
+        return 2 if self.count <= _FEW_BALLS else 1
+
+    def resolution(self, level: int) -> Resolution:
+        low, high = _ATOM_RADII
+        small, large = min(self.radius / low, 1), math.sqrt(max(self.radius / high, 1))
+        spacing = _COARSEST_SPACING * small * large / 2**level
+        # The interface points are point sources to the lattice, so they must lie closer together than its nodes.
+        order = max(2 * DEGREES[level] + 7, 11.5 * large * 2**level, min(math.sqrt(3 * _LEAST_POINTS / self.count), 59))
+        return Resolution(DEGREES[level], int(order), spacing)
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    resolution: Resolution
+    points: SpherePoints
+    tiles: Tiles
+    solute: Floats
+    """The part of each octant of the finest tiles that is solute."""
+    ion_free: Floats
+    """The part that ions cannot enter."""
+
+
+def lay_out(solute: Solute, resolution: Resolution, medium: Medium) -> Layout:
+    """It serves this medium, and the same with more salt."""
+    balls = solute.balls
+    ion_layer = Balls(solute.atoms.centres, solute.atoms.radii + medium.ion_radius)
+    diameter = float(np.ptp(balls.centres, axis=0).max() + 2 * balls.radii.max())
+    reach = min(_DEBYE_LENGTHS / medium.kappa if medium.salt else math.inf, _DIAMETERS_WITHOUT_SALT * diameter)
+    margin = max(medium.ion_radius, _LEAST_MARGIN) + 0.1
+    tiles = lay_tiles(balls, resolution.spacing, margin, max(reach, 20 + balls.radii.max()))
+    filled = occupancy(tiles, balls, rays=2)
+    ion_free = np.maximum(filled, occupancy(tiles, ion_layer, rays=1)) if medium.ion_radius else filled
+    return Layout(resolution, lay_points(balls, resolution.order), tiles, filled, ion_free)

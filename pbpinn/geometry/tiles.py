@@ -1,0 +1,111 @@
+"""The lattice: an octree of cubic tiles, fine at the solute and doubling in size away from it.
+
+Tiles are anchored at the origin of the input's coordinates, so that an atom meets the same lattice
+whatever else is in the file. Errors then cancel between a complex and its parts.
+"""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from pbpinn.arrays import Floats, Ints
+from pbpinn.geometry.balls import Balls
+
+CELLS = 4
+"""Cells along a tile's edge."""
+NODES = CELLS + 2
+"""Quadratic splines that are non-zero along a tile's edge."""
+GAUSS = (0.5 - 0.5 / 3**0.5, 0.5 + 0.5 / 3**0.5)
+"""The quadrature points across a cell."""
+KEY_OFFSET = 1 << 20
+KEY_STRIDES = (1 << 42, 1 << 21, 1)
+
+
+def pack(indices: Ints) -> Ints:
+    """One sortable integer for each (i, j, k)."""
+    keys: Ints = (indices + KEY_OFFSET) @ np.array(KEY_STRIDES)
+    return keys
+
+
+def unpack(keys: Ints) -> Ints:
+    return keys[..., None] // np.array(KEY_STRIDES) % (2 * KEY_OFFSET) - KEY_OFFSET
+
+
+def cube(*steps: int) -> Ints:
+    """Every (i, j, k) made of these steps, the last varying fastest."""
+    return np.array(list(itertools.product(steps, repeat=3)))
+
+
+def find(keys: Ints, wanted: Ints) -> Ints:
+    """Where each wanted key stands among the sorted keys, or -1."""
+    at = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    return np.where(keys[at] == wanted, at, -1)
+
+
+def touched_tiles(balls: Balls, edge: float) -> tuple[Ints, Ints]:
+    """Every (ball, key of a tile that it reaches into), for tiles of this edge."""
+    low = np.floor((balls.centres - balls.radii[:, None]) / edge).astype(np.int64)
+    spans = np.ceil(2 * balls.radii / edge).astype(np.int64) + 1
+    found = []
+    for span in np.unique(spans):
+        members = np.flatnonzero(spans == span)
+        along = low[members, :, None] + np.arange(span)
+        gap = np.maximum(np.abs((along + 0.5) * edge - balls.centres[members, :, None]) - edge / 2, 0) ** 2
+        squared = gap[:, 0, :, None, None] + gap[:, 1, None, :, None] + gap[:, 2, None, None, :]
+        row, *steps = np.nonzero(squared < balls.radii[members, None, None, None] ** 2)
+        found.append((members[row], pack(low[members[row]] + np.stack(steps, axis=1))))
+    ball, keys = map(np.concatenate, zip(*found, strict=True))
+    return ball, keys
+
+
+@dataclass(frozen=True, eq=False)
+class Tiles:
+    """The tiles of every level, finest first. Level l has cells of `spacing` · 2^l."""
+
+    spacing: float
+    keys: tuple[Ints, ...]
+    """Each level's sorted tile keys."""
+
+    def __len__(self) -> int:
+        return sum(map(len, self.keys))
+
+    def spacings(self) -> Floats:
+        """Each tile's cell size."""
+        return np.repeat(self.spacing * 2.0 ** np.arange(len(self.keys)), [len(keys) for keys in self.keys])
+
+    def parents(self, level: int) -> tuple[Ints, Ints]:
+        """For each tile of a level, its parent within the next level, and which octant (i, j, k) of it it fills."""
+        indices = unpack(self.keys[level])
+        return find(self.keys[level + 1], pack(indices >> 1)), indices & 1
+
+    def neurons(self) -> Ints:
+        """(NODES³, tiles): the neuron at each tile's nodes, numbered from 0, or -1 where there is none.
+
+        A spline is a neuron if its whole support lies in its own level's tiles. The sum of all levels is then
+        smooth everywhere, and zero beyond the coarsest.
+        """
+        local = cube(*range(NODES))
+        owner, place = local // CELLS @ [4, 2, 1], local % CELLS @ [CELLS**2, CELLS, 1]
+        steps = cube(0, 1)
+        # needs[node, step]: does this owned node's support reach into the tile one such step back?
+        needs = ((cube(*range(CELLS)) < 2)[:, None] >= steps).all(axis=2)
+        shifts, tables, count = steps @ np.array(KEY_STRIDES), [], 0
+        for keys in self.keys:
+            active = ~(needs @ (find(keys, keys - shifts[:, None]) < 0))
+            numbers = np.full((CELLS**3, len(keys) + 1), -1)
+            numbers[:, :-1][active] = count + np.arange(active.sum())
+            count += int(active.sum())
+            tables.append(numbers[place[:, None], find(keys, keys + shifts[:, None])[owner]])
+        return np.concatenate(tables, axis=1)
+
+
+def lay_tiles(balls: Balls, spacing: float, margin: float, reach: float) -> Tiles:
+    """Cover the balls and `margin` Å around them at full resolution, then add levels out to `reach` Å."""
+    _, touched = touched_tiles(Balls(balls.centres, balls.radii + margin), CELLS * spacing)
+    levels = [np.unique(touched)]
+    # The coarsest tiles are as wide as the reach, and as half the molecule, whose longest waves they carry.
+    widest = max(reach, np.ptp(balls.centres, axis=0).max() / 2)
+    while CELLS * spacing * 2 ** (len(levels) - 1) < widest:
+        levels.append(np.unique(pack((unpack(levels[-1])[:, None] + cube(-1, 1)) >> 1)))
+    return Tiles(spacing, tuple(levels))

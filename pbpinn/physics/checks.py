@@ -1,0 +1,81 @@
+"""Checks of a trained default network in the equation's strong form, at random points that training never saw."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pbpinn.arrays import Floats
+from pbpinn.geometry.balls import Balls
+from pbpinn.geometry.tiles import CELLS, GAUSS, KEY_STRIDES, find, unpack
+from pbpinn.networks.local import LocalNetwork
+from pbpinn.physics.weak_form import WeakForm
+
+_POINTS = 1500
+_FLUX_POINTS = 12_000
+
+
+def check_network(network: LocalNetwork, problem: WeakForm, seed: int) -> dict[str, float]:
+    """`problem` is the finest level's, whose tiles the network shares."""
+    random, solute = np.random.default_rng(seed), network.atoms.solute
+    device = network.lattice.weights.device
+    interface = torch.as_tensor(_on_surface(solute.balls, random), device=device)
+    layer = Balls(solute.atoms.centres, solute.atoms.radii + max(problem.medium.ion_radius, 1.4) + 0.5)
+    solvent = _on_surface(layer, random)
+    solvent = solvent[solute.balls.sides(solvent) < 0] if len(solvent) else solvent
+    jump = network.inside(interface) - network.outside(interface)
+    ball = torch.as_tensor(solute.balls.deepest(interface.cpu().numpy())[0], device=device)
+    return {
+        "interface_jump_median_kt_e": float(jump.abs().median()),
+        "interface_jump_relative": _ratio(jump, network.atoms.coulomb_at(interface, ball)),
+        "equation_residual_relative": _equation_residual(network, problem, torch.as_tensor(solvent, device=device)),
+        "net_flux_e": _enclosed_charge(network, problem),
+        "net_charge_e": round(float(solute.charges.sum()), 6),
+    }
+
+
+def _ratio(values: Tensor, scale: Tensor) -> float:
+    return float(values.norm() / scale.norm().clamp(min=1e-30))
+
+
+def _on_surface(balls: Balls, random: np.random.Generator) -> Floats:
+    ball, directions = random.integers(len(balls), size=4 * _POINTS), random.normal(size=(4 * _POINTS, 3))
+    points = balls.centres[ball] + directions * (balls.radii[ball] / np.linalg.norm(directions, axis=1))[:, None]
+    exposed: Floats = points[balls.sides(points) < 0][:_POINTS]
+    return exposed
+
+
+@torch.enable_grad()
+def _slopes(network: LocalNetwork, points: Tensor) -> tuple[Tensor, Tensor]:
+    potential = network.outside(points.requires_grad_())
+    return potential, torch.autograd.grad(potential.sum(), points, create_graph=True)[0]
+
+
+@torch.enable_grad()
+def _equation_residual(network: LocalNetwork, problem: WeakForm, points: Tensor) -> float:
+    """-ε Δφ + k² sinh φ where ions can go, against the sizes of its four summands."""
+    medium = problem.medium
+    potential, slopes = _slopes(network, points)
+    curvatures = [torch.autograd.grad(slopes[:, k].sum(), points, retain_graph=True)[0][:, k] for k in range(3)]
+    ions = medium.screening * (potential if medium.linear else potential.sinh()).detach()
+    summands = torch.stack([*(-medium.eps_out * curvature for curvature in curvatures), ions])
+    return _ratio(summands.sum(0), summands.abs().sum(0))
+
+
+def _enclosed_charge(network: LocalNetwork, problem: WeakForm) -> float:
+    """Gauss's law on the outer faces of the finest tiles: the flux through them, less the mobile ions within."""
+    tiles, medium, lattice = network.lattice.tiles, problem.medium, network.lattice
+    keys, edge = tiles.keys[0], CELLS * tiles.spacing
+    normals = np.r_[np.eye(3, dtype=int), -np.eye(3, dtype=int)]
+    side, tile = np.nonzero(find(keys, keys + (normals @ KEY_STRIDES)[:, None]) < 0)
+    # Two Gauss points along each edge of each of `cuts` × `cuts` squares of a face.
+    cuts = int(np.clip(math.sqrt(_FLUX_POINTS / 4 / len(tile)), 1, CELLS))
+    line = ((np.arange(cuts)[:, None] + GAUSS) / cuts - 0.5).ravel()
+    normal = normals[side, None, None]
+    across = line[:, None, None] * np.roll(normal, 1, -1) + line[:, None] * np.roll(normal, 2, -1)
+    points = (unpack(keys[tile])[:, None, None] + 0.5 + normal / 2 + across) * edge
+    _, slopes = _slopes(network, torch.as_tensor(points.reshape(-1, 3), device=lattice.weights.device))
+    outward = (slopes.detach().cpu().numpy().reshape(points.shape) * normal).sum() * (edge / len(line)) ** 2
+    ions = problem.solvent.ion_charges(lattice.expand(lattice.weights))[lattice.levels[0]].sum()
+    return float(-medium.eps_out * outward / (4 * math.pi * medium.bjerrum)) - float(ions)

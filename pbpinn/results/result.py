@@ -1,0 +1,155 @@
+"""A solved molecule, in memory and as a folder."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from numpy.typing import ArrayLike, NDArray
+
+from pbpinn.arrays import Floats
+from pbpinn.errors import InputError
+from pbpinn.geometry.balls import Balls
+from pbpinn.geometry.mesh import Mesh
+from pbpinn.results.folder import FORMAT_VERSION, read_summary, replacing, write_summary
+from pbpinn.results.surface import read_surface, write_surface
+from pbpinn.results.tables import Table, read_written_table, write_table
+from pbpinn.settings import Settings
+from pbpinn.structure.molecule import Molecule
+from pbpinn.structure.pqr import read_pqr, write_pqr
+from pbpinn.training.history import History
+
+if TYPE_CHECKING:
+    import torch
+    import trimesh
+
+KIND = "solve"
+OWN_FILES = (
+    *("summary.json", "surface.vtp", "molecule.pqr", "network.safetensors", "history.csv"),
+    *("atoms.csv", "residues.csv", "forces.csv", "surface.png", "loss.png", "comparison.png"),
+)
+FORCE_COLUMNS = tuple(f"force_{axis}_kj_mol_a" for axis in "xyz")
+_BLOCK = 1 << 18
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    molecule: Molecule
+    settings: Settings
+    summary: dict[str, Any]
+    """What summary.json holds."""
+    surface: Mesh
+    surface_potential: Floats
+    """At the surface's vertices, in kT/e."""
+    atoms: Table
+    residues: Table
+    history: History
+    weights: dict[str, NDArray[Any]]
+    """The trained network's arrays, and `balls`: the solute as rows of x, y, z and radius."""
+    forces: Floats | None = None
+    """(atoms, 3): the polar solvation force in kJ/(mol Å), if it was asked for."""
+
+    def __repr__(self) -> str:
+        return f"<Result: {len(self.molecule)} atoms, {self.solvation_energy_kj_mol:.6g} kJ/mol>"
+
+    @property
+    def solvation_energy_kj_mol(self) -> float:
+        return float(self.summary["solvation_energy_kj_mol"])
+
+    @property
+    def energy_error_estimate_kj_mol(self) -> float:
+        return float(self.summary["energy_error_estimate_kj_mol"])
+
+    @property
+    def balls(self) -> Balls:
+        """The solute."""
+        return Balls(self.weights["balls"][:, :3], self.weights["balls"][:, 3])
+
+    @cached_property
+    def mesh(self) -> "trimesh.Trimesh":
+        """The surface, with `vertex_attributes["potential"]`."""
+        mesh = self.surface.to_trimesh()
+        mesh.vertex_attributes["potential"] = self.surface_potential
+        return mesh
+
+    @cached_property
+    def network(self) -> "torch.nn.Module":
+        """`network(x, z)` is the potential at x (n, 3) on side z (n,): +1 inside the solute, -1 outside."""
+        from pbpinn.networks.storage import rebuild
+
+        return rebuild(self.settings.network, self.weights)
+
+    def potential(self, points: ArrayLike) -> Floats:
+        """The potential in kT/e at points (..., 3) in Å. At an atom's very centre, its own charge is left out."""
+        from pbpinn.networks.storage import potential_at
+
+        return self._evaluate(potential_at, points)
+
+    def field(self, points: ArrayLike) -> Floats:
+        """The electric field, -grad φ, in kT/(e Å)."""
+        from pbpinn.networks.storage import field_at
+
+        return self._evaluate(field_at, points)
+
+    def _evaluate(self, function: Callable[["torch.nn.Module", Floats, Floats], Floats], points: ArrayLike) -> Floats:
+        given = np.asarray(points, float)
+        if given.shape[-1:] != (3,) or not np.isfinite(given).all():
+            raise InputError(f"points must be finite and have the shape (n, 3), got the shape {given.shape}")
+        blocks = np.array_split(given.reshape(-1, 3), 1 + given.size // (3 * _BLOCK))
+        values = np.concatenate([function(self.network, block, self.balls.sides(block)) for block in blocks])
+        return values.reshape(given.shape[:-1] + values.shape[1:])
+
+    def samples(self) -> dict[str, Floats]:
+        """The `interior`, `interface` and `outer` points that the network was trained on."""
+        from pbpinn.results.samples import training_points
+
+        return training_points(self)
+
+    def save(self, folder: str | Path) -> None:
+        """Write the result folder. An earlier result there stays whole until this one is."""
+        with replacing(Path(folder), KIND, OWN_FILES) as scratch:
+            write_surface(scratch / "surface.vtp", self.surface, self.surface_potential)
+            write_pqr(self.molecule, scratch / "molecule.pqr")
+            (scratch / "network.safetensors").write_bytes(safetensors.numpy.save(self.weights))
+            self.history.write_csv(scratch / "history.csv")
+            write_table(self.atoms, scratch / "atoms.csv")
+            write_table(self.residues, scratch / "residues.csv")
+            if self.forces is not None:
+                labels = {name: self.atoms[name] for name in list(self.atoms)[:5]}
+                write_table(labels | dict(zip(FORCE_COLUMNS, self.forces.T, strict=True)), scratch / "forces.csv")
+            write_summary(self.summary, scratch)
+
+
+def load(folder: str | Path) -> Result:
+    """Open a folder that `solve` wrote. Nothing in it is run as code."""
+    folder = Path(folder)
+    summary = read_summary(folder, KIND)
+    if summary is None:
+        raise InputError(f"{folder} is not a folder that `pbpinn solve` wrote: it has no summary.json of ours")
+    if summary.get("format_version") != FORMAT_VERSION:
+        raise InputError(f"{folder} has the format {summary.get('format_version')}, from a later pbpinn; upgrade")
+    if not summary.get("converged"):
+        raise InputError(f"{folder} holds a run that did not converge, so it has no potential")
+    try:
+        settings = Settings.of(**summary["settings"])
+        weights = safetensors.numpy.load((folder / "network.safetensors").read_bytes())
+    except (KeyError, TypeError, safetensors.SafetensorError) as error:
+        raise InputError(f"{folder} is damaged ({error}); run `pbpinn solve` again") from None
+    forces = None
+    if (folder / "forces.csv").exists():
+        forces = np.column_stack(list(read_written_table(folder / "forces.csv").values())[-3:])
+    return Result(
+        read_pqr(folder / "molecule.pqr"),
+        settings,
+        summary,
+        *read_surface(folder / "surface.vtp"),
+        read_written_table(folder / "atoms.csv"),
+        read_written_table(folder / "residues.csv"),
+        History.read_csv(folder / "history.csv"),
+        weights,
+        forces,
+    )

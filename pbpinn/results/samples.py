@@ -1,0 +1,32 @@
+"""The points that a stored network was trained on, laid out again from its settings."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pbpinn.arrays import Floats
+from pbpinn.geometry.tiles import CELLS, GAUSS, unpack
+from pbpinn.settings import Network
+from pbpinn.workflows.plan import Plan
+
+if TYPE_CHECKING:
+    from pbpinn.results.result import Result
+
+
+def training_points(result: "Result") -> dict[str, Floats]:
+    """For the default network, `outer` has the solvent's Gauss points in the finest tiles; coarser tiles have more."""
+    balls = result.balls
+    if result.settings.network is Network.DENSE:
+        from pbpinn.workflows.dense import training_samples
+
+        samples = training_samples(balls, result.settings)
+        return {"interior": samples.interior, "interface": samples.interface, "outer": samples.outer}
+    layout = Plan.of(result.molecule, result.settings).layout(len(result.summary["levels"]) - 1)
+    points, tiles = layout.points, layout.tiles
+    *octant, tile = np.nonzero(layout.solute == 0)
+    within = np.add.outer(range(CELLS), GAUSS).ravel()[np.stack(octant, axis=1)]
+    return {
+        "interior": points.positions(balls, *np.nonzero(points.hosts >= 0)),
+        "interface": points.positions(balls, *points.exposed()),
+        "outer": (unpack(tiles.keys[0])[tile] * CELLS + within) * tiles.spacing,
+    }

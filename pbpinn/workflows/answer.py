@@ -1,0 +1,74 @@
+"""What training one molecule yields, whichever network it was; and how the default network yields it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from torch import Tensor, nn
+
+from pbpinn.arrays import Floats
+from pbpinn.physics.checks import check_network
+from pbpinn.settings import DEFAULT_TOLERANCE
+from pbpinn.training.history import History
+from pbpinn.workflows.job import Job
+from pbpinn.workflows.ladder import Ladder, Progress
+from pbpinn.workflows.refine import Estimate, refine
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """Energies are in kJ/mol, and potentials at the atoms in kT/e."""
+
+    network: nn.Module
+    state: dict[str, Tensor]
+    energy: float
+    error: float
+    failure: str | None
+    """Why this is no answer."""
+    reaction: Floats
+    coulomb: Floats
+    history: History
+    details: dict[str, Any]
+    """For the summary."""
+    forces: Floats | None = None
+
+
+def refine_solvation(ladder: Ladder, forces: bool = False) -> tuple[Estimate, str | None]:
+    """Forces converge more slowly than energies, and take a finer network."""
+    tolerance = ladder.plan.settings.tolerance or DEFAULT_TOLERANCE
+    return refine([(1, ladder)], lambda energy: tolerance * abs(energy), least=2 if forces else 0)
+
+
+def train_local(job: Job, progress: Progress | None) -> Answer:
+    with job.seconds.stage("train"):
+        ladder = Ladder(job.plan, job.data, progress)
+        estimate, failure = refine_solvation(ladder, job.extras.forces)
+        network = estimate.network()
+    with job.seconds.stage("checks"):
+        checks = check_network(network, ladder.levels[-1].problem, job.plan.settings.training.seed)
+    forces = None
+    if job.extras.forces and not failure:
+        with job.seconds.stage("forces"):
+            forces = -estimate.gradient()[:, :3]
+    levels = [
+        {
+            "degree": level.problem.layout.resolution.degree,
+            "points_per_sphere": len(level.problem.layout.points.weights),
+            "lattice_spacing_a": level.problem.layout.resolution.spacing,
+            "trained_weights": sum(weights.numel() for weights in level.problem.parameters()),
+            "steps": len(level.history),
+            "network_energy_kj_mol": float(level.parts.sum()),
+        }
+        for level in ladder.levels
+    ]
+    return Answer(
+        network=network,
+        state=network.state(),
+        energy=estimate.energy,
+        error=estimate.error,
+        failure=failure,
+        reaction=estimate.limit(lambda level: level.reaction),
+        coulomb=ladder.coulomb,
+        history=History.concatenate(level.history for level in ladder.levels),
+        details={"checks": checks, "levels": levels},
+        forces=forces,
+    )

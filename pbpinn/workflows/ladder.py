@@ -1,0 +1,129 @@
+"""Training one solute's networks from coarse to fine."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import torch
+
+from pbpinn.arrays import Floats
+from pbpinn.errors import InputError
+from pbpinn.networks.local import LocalNetwork
+from pbpinn.physics.data import Data
+from pbpinn.physics.energy import coulomb_at_atoms, energy_parts, reaction_potentials
+from pbpinn.physics.weak_form import CONVERGED, WeakForm
+from pbpinn.settings import Device
+from pbpinn.training.history import History
+from pbpinn.training.levenberg import Damping
+from pbpinn.training.options import Optimizer
+from pbpinn.training.trainer import Step, Stop, train
+from pbpinn.workflows.plan import Plan
+
+Progress = Callable[[str, int, float], None]
+"""Called after every step with the stage, the step within it and the energy in kJ/mol."""
+
+_STEPS = {Optimizer.LM: 40, Optimizer.LBFGS: 3000, Optimizer.ADAM: 10_000}
+_STEPS_WITH_DATA = 12
+_SETTLED_ENERGY = 1e-3
+_SETTLED_POTENTIAL = 1e-2
+
+
+def torch_device(device: Device) -> torch.device:
+    if device is Device.CUDA and not torch.cuda.is_available():
+        raise InputError("--device cuda needs an NVIDIA GPU and a CUDA build of torch; use --device cpu")
+    return torch.device("cuda" if device is not Device.CPU and torch.cuda.is_available() else "cpu")
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """One trained network."""
+
+    problem: WeakForm
+    history: History
+    converged: bool
+    parts: Floats
+    """Of the solvation energy, in kJ/mol."""
+    reaction: Floats
+    """At each atom, in kT/e."""
+
+
+class Ladder:
+    """Each level is trained when it is first asked for, starting from the nearest network at hand."""
+
+    def __init__(self, plan: Plan, data: Data | None = None, progress: Progress | None = None) -> None:
+        self.plan, self.medium, self._data, self._progress = plan, plan.settings.medium, data, progress
+        self.levels: list[Level] = []
+        self._device = torch_device(plan.settings.device)
+        self._earlier: list[WeakForm] = []
+        whole, self._far = coulomb_at_atoms(self.blank_network(0).atoms)
+        self.coulomb: Floats = whole.cpu().numpy()
+        """The other charges' potential in ε_in at each atom, in kT/e."""
+
+    def set_salt(self, salt: float) -> None:
+        """Move on to more salt than the plan's, keeping the networks as the place to start."""
+        self.medium = replace(self.medium, salt=salt)
+        self.start_from(self)
+
+    def start_from(self, other: "Ladder") -> None:
+        self._earlier, self.levels = [level.problem for level in other.levels], []
+
+    def level(self, index: int) -> Level:
+        while len(self.levels) <= index:
+            self.levels.append(self._train(self._problem(len(self.levels)), len(self.levels)))
+        return self.levels[index]
+
+    def blank_network(self, index: int) -> LocalNetwork:
+        layout, coulomb = self.plan.layout(index), self.medium.bjerrum / self.medium.eps_in
+        return LocalNetwork(self.plan.solute, layout.resolution.degree, coulomb, layout.tiles).to(self._device)
+
+    def _problem(self, index: int) -> WeakForm:
+        earlier = self._earlier[index] if index < len(self._earlier) else None
+        if earlier is not None and earlier.layout is self.plan.layout(index):
+            earlier.set_medium(self.medium)
+            return earlier
+        network = self.blank_network(index)
+        if start := earlier or (self.levels[-1].problem if self.levels else None):
+            network.add(start.network)
+        return WeakForm(network, self.plan.layout(index), self.medium, self._data)
+
+    def _train(self, problem: WeakForm, index: int) -> Level:
+        options = self.plan.settings.training
+        watch = _Watch(problem, self._far, index, self._progress)
+        steps = _STEPS_WITH_DATA if self._data and options.optimizer is Optimizer.LM else _STEPS[options.optimizer]
+        training = train(
+            problem, replace(options, seed=(options.seed + 7919 * index) % 2**32), steps, watch, Damping(0)
+        )
+        with torch.no_grad():
+            solved = watch.solved(problem.residuals() if training.stop is Stop.STALLED else None)
+            parts = self.medium.kt * energy_parts(problem, self._far)
+            converged = solved and (watch.settled or training.stop is Stop.STALLED)
+            return Level(problem, training.history, converged, parts, reaction_potentials(problem, self._far))
+
+
+class _Watch:
+    """Stops training once the physics terms are small and the energy and the surface potential have settled."""
+
+    def __init__(self, problem: WeakForm, far: torch.Tensor, level: int, progress: Progress | None) -> None:
+        self._problem, self._far, self._level, self._progress = problem, far, level, progress
+        self._energy, self._potential = 0.0, torch.zeros((), device=far.device)
+        self._residual = float("inf")
+        self.settled = False
+
+    def solved(self, residuals: dict[str, torch.Tensor] | None) -> bool:
+        """Data pull against the equation, so with data the physics terms do not vanish."""
+        if residuals is not None:
+            self._residual = float(torch.stack([values.square().mean() for values in residuals.values()]).max()) ** 0.5
+        return self._residual < CONVERGED or self._problem.data is not None
+
+    def __call__(self, step: Step) -> bool:
+        problem = self._problem
+        parts = problem.medium.kt * energy_parts(problem, self._far)
+        energy, potential = float(parts.sum()), problem.state.interface_potential.detach()
+        self.settled = abs(energy - self._energy) <= _SETTLED_ENERGY * abs(parts).sum() and bool(
+            (potential - self._potential).norm() <= _SETTLED_POTENTIAL * potential.norm()
+        )
+        self._energy, self._potential = energy, potential
+        step.log.update(level=self._level, energy_kj_mol=energy)
+        if self._progress:
+            self._progress(f"training level {self._level}", step.number, energy)
+        # With data the answer depends on the weights, so their spread is left to decay to the end.
+        return self.solved(step.residuals) and self.settled and problem.data is None
