@@ -16,6 +16,9 @@ from pbpinn.structure.text import read_text
 
 _NUMBER = re.compile(r"[-+]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_DECIMAL_COMMA = re.compile(r"(?<![\d,])(?:0,\d|\d+,(?:\d\d?|\d{4,})(?![\d,]))")  # cannot mark thousands
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,. '\u202f])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")  # 1,234.5 or 1.234,5
+_SKIPPED = re.compile(r"""[ \t,;"']*(?:$|```|#(?![A-Z/0]+[!?]|N/A|#+[\t,;]))""")  # but "#DIV/0!" is no comment
 _EMPTY = " \t,;\"'"
 _SYNONYMS = {"phi": "potential", "φ": "potential", "pot": "potential"}
 _FILLER = {"coord", "coordinate", "pos", "position", "cartn", "electrostatic", "measured"}
@@ -38,12 +41,12 @@ def read_table(path: str | Path, columns: tuple[str, ...]) -> Floats:
     lines = text.split("\n")
     try:
         start, header = _find_start(lines, columns)
-        numbers = [i for i in range(start, len(lines)) if lines[i].lstrip(_EMPTY)[:1] not in ("", "#")]
+        numbers = [i for i in range(start, len(lines)) if not _SKIPPED.match(lines[i])]
         if not numbers:
             raise InputError(f"there are no rows of numbers; each row needs {', '.join(columns)}")
         rows = [lines[i] for i in numbers]
         layout = _layout(rows[0], numbers[0] + 1, header, columns)
-        table = _read_plain(rows, layout)
+        table = _read_regular(rows, layout)
         return _read_cells(rows, numbers, layout, columns) if table is None else table
     except (InputError, csv.Error) as error:
         raise InputError(f"{path}: {error}") from None
@@ -66,7 +69,13 @@ def _split(row: str, delimiter: str | None) -> list[str]:
     """The cells of a row, less quotes, a trailing comment and trailing empty cells."""
     row = row.partition(" #")[0]
     if '"' in row:
-        cells = next(csv.reader([row if delimiter else row.strip()], delimiter=delimiter or " ", skipinitialspace=True))
+        cells = next(
+            csv.reader(
+                [row if delimiter else row.replace("\t", " ").strip()],
+                delimiter=delimiter or " ",
+                skipinitialspace=True,
+            )
+        )
     else:
         cells = row.split(delimiter)
     cells = [cell.strip(" \t'") for cell in cells]
@@ -98,14 +107,15 @@ def _find_start(lines: list[str], columns: tuple[str, ...]) -> tuple[int, list[s
     for index, line in enumerate(lines):
         if not line.strip(_EMPTY):
             continue
-        if not line.lstrip(_EMPTY).startswith("#"):
+        if not _SKIPPED.match(line):
             cells = [cell for cell in re.split(r"[\s,;\"']+", line.partition(" #")[0]) if cell]
             numeric = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
-            if 2 * numeric > len(cells) or (named == len(columns) and numeric):
+            decimals = sum("." in cell and bool(_NUMBER.fullmatch(cell)) for cell in cells)
+            damaged = decimals and len(cells) == len(columns) and _delimiter(line)  # "n/a,n/a,1.5" is no title
+            if 2 * numeric > len(cells) or decimals >= len(columns) or damaged or (named == len(columns) and numeric):
                 return index, header
         cells = _header_cells(line)
         names = [_name(cell) for cell in cells]
-        # "Points in x y z order" is a title: in a header split at spaces, the columns that we want stand out.
         if (found := len(set(columns) & set(names))) >= max(named, 2):
             header, named = cells, found
         elif named == len(columns) and len(cells) == len(header):
@@ -136,23 +146,29 @@ def _layout(row: str, line: int, header: list[str], columns: tuple[str, ...]) ->
             "give just those, or a header that names every column"
         )
     given = [name for name in names if name in columns]
-    if given != [column for column in columns if column in given] or (
-        len(header) == len(cells)
-        and any(names[i] in columns and names[i] != c for i, c in zip(indices, columns, strict=True))
-    ):
+    # A header that names some columns must have them in order. Only the potential goes by many names.
+    titles = len(header) != len(cells) or any(len(_words(cell)) > 2 for cell in header)
+    lacking = not titles and set(columns) - {"potential"} - set(names)
+    if lacking or given != [column for column in columns if column in given]:
         raise InputError(f"the header does not fit line {line}; it should name {', '.join(columns)}, one to a column")
     return _Layout(delimiter, len(cells), indices)
 
 
-def _read_plain(rows: list[str], layout: _Layout) -> Floats | None:
-    """A table of nothing but numbers, at NumPy's speed; None if it is anything else."""
+def _read_regular(rows: list[str], layout: _Layout) -> Floats | None:
+    """A table whose rows are all alike, at NumPy's speed; None if it is anything else."""
+    if layout.delimiter != "," and "," in (text := "\n".join(rows)):
+        if "." in text or (layout.delimiter != ";" and not _DECIMAL_COMMA.search(text)):
+            return None
+        rows = text.replace(",", ".").split("\n")
+    if layout.delimiter and rows[0].endswith(layout.delimiter):
+        rows = [row.rstrip(layout.delimiter) or row for row in rows]
+    fields = [(str(index), "f8" if index in layout.indices else "U1") for index in range(layout.width)]
     try:
-        table = np.loadtxt(rows, delimiter=layout.delimiter, quotechar='"', comments=None, ndmin=2)
+        cells = np.loadtxt(rows, dtype=fields, delimiter=layout.delimiter, quotechar='"', comments=None, ndmin=1)
     except ValueError:
         return None
-    if table.shape != (len(rows), layout.width) or not np.isfinite(table[:, layout.indices]).all():
-        return None
-    return table[:, layout.indices]
+    table = np.column_stack([cells[str(index)] for index in layout.indices])
+    return table if len(table) == len(rows) and np.isfinite(table).all() else None
 
 
 def _read_cells(rows: list[str], numbers: list[int], layout: _Layout, columns: tuple[str, ...]) -> Floats:
@@ -171,6 +187,9 @@ def _read_cells(rows: list[str], numbers: list[int], layout: _Layout, columns: t
         row, column = divmod(position, len(columns))
         return InputError(f"line {numbers[row] + 1}: {columns[column]} is {wanted[position][:40]!r}, {reason}")
 
+    for position, cell in enumerate(wanted):
+        if match := _GROUPED.fullmatch(cell):
+            wanted[position] = cell.replace(match[1], "")
     if commas := [position for position, cell in enumerate(wanted) if "," in cell]:
         if any("." in cell for cell in wanted):
             raise refuse(

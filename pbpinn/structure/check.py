@@ -19,11 +19,12 @@ def check(molecule: Molecule) -> None:
     _check_shapes(molecule)
     check_labels(molecule)
     positions, charges, radii = molecule.positions, molecule.charges, molecule.radii
-    _refuse(molecule, ~np.isfinite(positions).all(axis=1), "has a coordinate that is NaN or infinite")
+    reach = np.abs(positions).max(axis=1)
+    _refuse(molecule, ~np.isfinite(reach), "has a coordinate that is NaN or infinite")
     _refuse(molecule, ~np.isfinite(charges), "has a charge that is NaN or infinite")
     _refuse(molecule, ~np.isfinite(radii), "has a radius that is NaN or infinite")
     _refuse(molecule, radii < 0, "has a negative radius", "the charge comes before the radius, which is 0 or more")
-    _refuse(molecule, np.abs(positions).max(axis=1) > _MAX_COORDINATE, f"has a coordinate over {_MAX_COORDINATE:g} Å")
+    _refuse(molecule, reach > _MAX_COORDINATE, f"has a coordinate over {_MAX_COORDINATE:g} Å")
     _refuse(molecule, radii > _MAX_RADIUS, f"has a radius over {_MAX_RADIUS:g} Å")
     _refuse(molecule, np.abs(charges) > _MAX_CHARGE, f"has a charge over {_MAX_CHARGE:g} e")
     if not radii.any():

@@ -69,7 +69,8 @@ class Molecule:
             names, period = self.names[first:end], second - first
             if len(names) % period == 0 and (names[period:] == names[:-period]).all():
                 starts[first:end:period] = True
-        return np.cumsum(starts) - 1
+        indices: Ints = np.cumsum(starts) - 1
+        return indices
 
     def describe(self, atom: int) -> str:
         """An atom as messages name it: "atom 12 (HB2 of LYS A 1)"."""

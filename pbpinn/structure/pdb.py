@@ -24,16 +24,16 @@ class _AtomList(StructureBuilder):
     """Collects a flat list. Biopython's own hierarchy would merge residues that share a number."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.rows: list[tuple[str, Point, float, str, str]] = []
 
-    def init_residue(self, *fields: Any) -> None:  # type: ignore[override]
+    def init_residue(self, *fields: Any) -> None:
         pass
 
     def init_chain(self, chain_id: str) -> None:
         pass
 
-    def init_atom(self, *fields: Any) -> None:  # type: ignore[override]
+    def init_atom(self, *fields: Any) -> None:
         name, position, _, occupancy, altloc, _, _, element = fields
         x, y, z = (round(value, 3) for value in position.tolist())  # undoes the parser's single precision
         self.rows.append((name.replace(" ", ""), (x, y, z), occupancy or 0.0, altloc.strip(), element))
@@ -54,7 +54,7 @@ def parse_pdb(records: list[Record], source: str) -> list[Atom]:
         if number:
             name, position, occupancy, altloc, symbol = next(rows)
             residue, chain, segment = line[17:21].strip(), record.text[21].strip(), line[72:76].strip()
-            if line[19] == " " or (line[20] != " " and chain and is_known(line[17:20].strip())):
+            if line[20] != " " and chain and is_known(line[17:20].strip()) and not is_known(residue):
                 residue, chain = line[17:20].strip(), record.text[20:22].strip()  # a chain of two letters
         else:
             try:
@@ -87,6 +87,8 @@ def _residue_number(line: str) -> str | None:
 def _free_form(record: Record, last_chain: str) -> tuple[str, str, str, str, Point, float]:
     """Name, residue name, number, chain, position and occupancy of a line whose spacing was changed."""
     fields = split_fields(record.text)
+    if fields and len(fields[0]) > 6:  # "NH1BARG": an alternate location joins the two names
+        fields[:1] = fields[0][:-4], fields[0][-4:]
     start = next((i for i, field in enumerate(fields) if i > 2 and _DECIMAL.fullmatch(field)), 0)
     x, y, z = map(float, fields[start : start + 3])
     residue, number, chain = split_residue(fields[1:start], last_chain)

@@ -23,7 +23,7 @@ _LAYOUT = "ATOM serial name residue [chain] number x y z charge radius"
 
 def read_pqr(path: str | Path) -> Molecule:
     """The atoms of a PQR file as they stand. `prepare` also checks them, and chooses among models."""
-    models = split_models(read_text(path))
+    models = split_models(read_text(path), str(path))
     if not models:
         raise InputError(f"{path} has no ATOM or HETATM lines")
     if len(models) > 1:

@@ -45,7 +45,7 @@ def prepare(source: str | Path, options: StructureOptions = _DEFAULTS) -> Prepar
         _require_atoms(path, len(models))
         molecule = _from_atoms(choose_model(models, options, ledger), len(models[0]), options, ledger)
     else:
-        blocks = split_models(text)
+        blocks = split_models(text, str(path))
         _require_atoms(path, len(blocks))
         records = choose_model(blocks, options, ledger)
         kind = record_format(path, records)

@@ -11,8 +11,11 @@ _ATOM = re.compile(
     r"ATOM *\t*[\d*]|HETATM|ATOM {2,}[0-9A-F]{5}|ATOM\s.*\d\.\d+\s*-?\d+\.\d+\s*-?\d+\.\d", re.IGNORECASE
 )
 _MARKER = re.compile(r"(?:(MODEL)(?:\s*\d+)?|(ENDMDL|END))\s*(?:\s{50}.*)?$|(TER)(?:\s|\d|$)", re.IGNORECASE)
+# Coordinates on a line that is neither an atom, a comment nor another record: an atom that would be lost.
+_COORDINATES = re.compile(r"\d\.\d+(?:(?:\s+-?|-)\d+\.\d+){2}")
+_OTHER_RECORD = re.compile(r"[#!%;*]|REM|USER|CRYST|SCALE|ORIGX|MTRIX|TVECT|SIGATM|ANISOU|TITLE|HEADER", re.IGNORECASE)
 # Full columns leave no space: "-146.706-139.836" and "1000.1231000.456".
-_RUN_TOGETHER = re.compile(r"\.(?:\d+(?=-\d+\.)|\d{3}(?=\d{4}\.))")
+_RUN_TOGETHER = re.compile(r"\.(?=\d++[-.])(?:\d+(?=-\d+\.)|\d{3}(?=\d{4}\.))")
 _CHAIN_AND_NUMBER = re.compile(rf"([A-Za-z]*)({RESIDUE_NUMBER.pattern})")
 
 
@@ -29,8 +32,8 @@ class Record(NamedTuple):
         return InputError(f"{source}, line {self.number}: expected '{layout}', got {found!r}")
 
 
-def split_models(text: str) -> list[list[Record]]:
-    """The atom records of each model. All other lines are skipped, wherever they are.
+def split_models(text: str, source: str) -> list[list[Record]]:
+    """The atom records of each model. Titles, blank lines and other records are skipped, wherever they are.
 
     Blocks that are only separated by END are models if they repeat the same atoms, as the frames of a trajectory do.
     Otherwise they are files put end to end, and make one model.
@@ -48,6 +51,8 @@ def split_models(text: str) -> list[list[Record]]:
                 models[-1].append([])
             elif word != "TER":
                 models.append([[]])
+        elif (models[-1][-1] or "ATOM" in line) and _COORDINATES.search(line) and not _OTHER_RECORD.match(line):
+            raise Record(number, line, segment).error(source, "ATOM or HETATM at the start of a line with coordinates")
     return [model for blocks in models for model in _frames([block for block in blocks if block])]
 
 
