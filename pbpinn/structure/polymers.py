@@ -17,7 +17,7 @@ from pbpinn.structure.names import D_AMINO_ACIDS
 from pbpinn.structure.parameters import ForceField, Group, Site, away_from
 from pbpinn.structure.protonation import bind_metals, forget_named_states, titrate
 from pbpinn.structure.report import Ledger, counted, listing
-from pbpinn.structure.residues import Residue
+from pbpinn.structure.residues import Point, Residue
 from pbpinn.structure.strands import Strand
 
 _REPAIR_LIMIT = 0.1  # of the heavy atoms; pdb2pqr's own
@@ -30,6 +30,7 @@ def parameterise(
 ) -> list[Group]:
     """The finished residues of all strands, caps included."""
     _require_nucleic_parameters(strands, field)
+    _refuse_coincident_atoms(strands)
     if ph is not None:
         forget_named_states(strands, ledger)
     bind_metals(strands, ions, field, ledger)
@@ -75,6 +76,20 @@ def _require_nucleic_parameters(strands: list[Strand], field: ForceField) -> Non
                 f"the {field.name} force field has no parameters for {kind} ({residue}); "
                 "use --forcefield amber or charmm, or leave the strand out with --chain"
             )
+
+
+def _refuse_coincident_atoms(strands: list[Strand]) -> None:
+    """Some programs park the atoms that they could not place at one point, and no hydrogen can be built on those."""
+    seen: dict[Point, str] = {}
+    for residue in (residue for strand in strands for residue in strand.residues):
+        for atom in residue.atoms:
+            label = f"{atom.name} of {residue}"
+            if atom.position in seen:
+                raise InputError(
+                    f"{seen[atom.position]} and {label} have the same coordinates; "
+                    "delete atoms that were never placed, and they will be rebuilt"
+                )
+            seen[atom.position] = label
 
 
 def _records(strands: list[Strand]) -> list[Any]:

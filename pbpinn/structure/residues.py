@@ -68,7 +68,10 @@ def element_of(name: str, residue_name: str, symbol: str) -> str:
 
 def gather(atoms: list[Atom], ledger: Ledger) -> list[Residue]:
     """Residues in file order. Two that share a number stay apart; repeated lines and minor conformers are removed."""
-    distinct = list({(a.name, a.residue_name, a.altloc, a.position): a for a in atoms}.values())
+    firsts: dict[tuple[str, str, str, Point], Atom] = {}
+    for atom in atoms:
+        firsts.setdefault((atom.name, atom.residue_name, atom.altloc, atom.position), atom)
+    distinct = list(firsts.values())
     if repeats := len(atoms) - len(distinct):
         ledger.remove("duplicate", repeats)
         ledger.notes.append(f"Removed {counted(repeats, 'atom')} that the file lists twice.")

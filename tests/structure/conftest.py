@@ -47,7 +47,8 @@ class Bench:
     @staticmethod
     def line(name, residue, number, position, chain="A", altloc=" ", occupancy=1.0):
         x, y, z = position
-        return f"HETATM 9999 {name:^4}{altloc}{residue:>3} {chain}{number:4}    {x:8.3f}{y:8.3f}{z:8.3f}{occupancy:6.2f} 20.00"
+        labels = f"HETATM 9999 {name:^4}{altloc}{residue:>3} {chain}{number:4}"
+        return f"{labels}    {x:8.3f}{y:8.3f}{z:8.3f}{occupancy:6.2f} 20.00"
 
     @staticmethod
     def rename(lines, number, name):

@@ -90,6 +90,12 @@ def test_a_bad_coordinate_is_refused(bench, columns, message):
         bench.prepare(lines)
 
 
+def test_unplaced_atoms_are_refused(bench):
+    lines = [line[:30] + "   0.000" * 3 if line[13:20] in ("CE  LYS", "NZ  LYS") else line for line in bench.peptide()]
+    with pytest.raises(InputError, match="CE of LYS A 1 and NZ of LYS A 1 have the same coordinates"):
+        bench.prepare(lines)
+
+
 @pytest.mark.parametrize("spacing", [str, lambda line: " ".join(line.split())])
 def test_alternate_locations_go_by_occupancy(bench, plain, spacing):
     lines = []
