@@ -27,8 +27,12 @@ class Samples:
     """The area that each interface point stands for, in Å²."""
     outer: Floats
     """Between the surface and the boundary, denser near the surface."""
+    volumes: Floats
+    """Quadrature weights for the solvent, in Å³. They are 0 where a point is nearer to another ball than its own."""
     clearances: Floats
     """Each outer point's distance from the surface."""
+    atom_clearances: Floats
+    """Its distance from the atoms' own balls, which is what keeps ions away."""
     boundary: Floats
     length: float
     """The balls' mean radius: the scale on which the potential varies at the surface."""
@@ -64,8 +68,11 @@ def _accepted(
     return np.concatenate(kept)[:count], found / (count * len(kept))
 
 
-def sample(balls: Balls, count: int, seed: int) -> Samples:
-    """`count` interface points, with half as many interior, twice as many outer and a third as many boundary ones."""
+def sample(balls: Balls, count: int, seed: int, atoms: Balls | None = None) -> Samples:
+    """`count` interface points, with half as many interior, twice as many outer and a third as many boundary ones.
+
+    `atoms` are the atoms' own balls, where those are not the ones that bound the solute.
+    """
     random = np.random.default_rng(seed)
     centres, radii, length = balls.centres, balls.radii, float(balls.radii.mean())
     middle = ((centres - radii[:, None]).min(axis=0) + (centres + radii[:, None]).max(axis=0)) / 2
@@ -88,12 +95,21 @@ def sample(balls: Balls, count: int, seed: int) -> Samples:
         feet, normals = np.hsplit(rows, 2)
         along = ((feet - middle) * normals).sum(axis=1)
         to_boundary = np.sqrt(along**2 + reach**2 - ((feet - middle) ** 2).sum(axis=1)) - along
-        points = feet + length * ((1 + to_boundary / length) ** unit[:, 3] - 1)[:, None] * normals
-        return points, exposed & (clearance(balls, points) > 0)
+        span = np.log1p(to_boundary / length)
+        distances = length * np.expm1(span * unit[:, 3])
+        points = feet + distances[:, None] * normals
+        gaps = clearance(balls, points)
+        spread = (1 + distances / radii[_choose(radii**2, unit[:, 2])]) ** 2
+        depths = spread * span * (length + distances) * (gaps > distances - 1e-9)
+        return np.column_stack([points, depths, gaps]), exposed & (gaps > 0)
 
     interior, _ = _accepted(-(-count // 2), random, inside)
     surface, exposed_share = _accepted(count, random, on_surface)
-    outer, _ = _accepted(2 * count, random, outside)
+    solvent, solvent_share = _accepted(2 * count, random, outside)
+    outer, gaps = solvent[:, :3], solvent[:, 4]
     boundary = middle + reach * _directions(qmc.Halton(2, rng=random).random(-(-count // 3)))
-    areas = np.full(count, 4 * np.pi * (radii**2).sum() * exposed_share / count)
-    return Samples(interior, surface[:, :3], surface[:, 3:], areas, outer, clearance(balls, outer), boundary, length)
+    whole_area = 4 * np.pi * (radii**2).sum()
+    areas = np.full(count, whole_area * exposed_share / count)
+    volumes = whole_area * solvent_share / len(outer) * solvent[:, 3]
+    atom_gaps = gaps if atoms is None else clearance(atoms, outer)
+    return Samples(interior, surface[:, :3], surface[:, 3:], areas, outer, volumes, gaps, atom_gaps, boundary, length)

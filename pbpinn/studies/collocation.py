@@ -12,13 +12,12 @@ from pbpinn.arrays import Floats
 from pbpinn.networks.tanh import Jet, TanhNetwork
 from pbpinn.studies.report import Curve, Plot
 from pbpinn.training.history import History
-from pbpinn.training.levenberg import Damping
+from pbpinn.training.levenberg import TANH_DAMPING
 from pbpinn.training.options import Optimizer, TrainingOptions
 from pbpinn.training.problem import Linearisation, Residuals
 from pbpinn.training.trainer import Step, train
 
 CHECKPOINTS = 40
-DAMPING = Damping(1.0, isotropic=True)
 
 
 class Condition(NamedTuple):
@@ -49,9 +48,7 @@ class Collocation:
         parts = self._lifted.split(self._counts, -1)
         jacobians = {
             term: self.network.jacobian(condition.residual, lifted)
-            for (term, condition), lifted in zip(
-                self._conditions.items(), parts, strict=True
-            )
+            for (term, condition), lifted in zip(self._conditions.items(), parts, strict=True)
         }
         return Linearisation(jacobians, lambda step: [step])
 
@@ -82,7 +79,7 @@ def train_and_test(problem: Collocation, test: Reference, options: TrainingOptio
             step.log["test_mse"] = test.mse(problem.network)
 
     steps = {Optimizer.ADAM: 10_000, Optimizer.LBFGS: 200}.get(options.optimizer, lm_steps)
-    return train(problem, options, steps, log_error, DAMPING).history
+    return train(problem, options, steps, log_error, TANH_DAMPING).history
 
 
 def training_plot(history: History) -> Plot:

@@ -26,6 +26,9 @@ class Damping:
     """
 
 
+TANH_DAMPING = Damping(1.0, isotropic=True)
+
+
 def _normal_equations(jacobian: Tensor, residual: Tensor) -> tuple[Tensor, Tensor]:
     """JᵀJ / n and Jᵀr / n, in float64 without a float64 copy of a long J."""
     count, size = jacobian.shape
