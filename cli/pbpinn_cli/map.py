@@ -23,9 +23,10 @@ def potential_map(
     """Write the potential as a map, with PyMOL and ChimeraX scripts that colour the surface by it."""
     import pbpinn
     from pbpinn.files import require_suffix
-    from pbpinn.results.colours import WATER_RADIUS, colour_limit, touchable
+    from pbpinn.results.colours import colour_limit, touchable
     from pbpinn.results.maps import MAP_SUFFIXES, Grid, write_map
     from pbpinn.results.scripts import write_scripts
+    from pbpinn.units import WATER_RADIUS
 
     result = pbpinn.load(folder)
     output = output or folder / "potential.dx"

@@ -23,6 +23,5 @@ def report(
     result = pbpinn.load(folder)
     output = output or folder / "report.html"
     require_suffix(output, ".html", ".htm")
-    title = folder.resolve().name.removesuffix("_pbpinn")
-    write_report(output, title, result.summary, result.surface, result.surface_potential, result.history)
+    write_report(output, result.summary, result.surface, result.surface_potential, result.history)
     print(output)

@@ -77,7 +77,7 @@ class AccessibleSurface:
         offsets, reach = points - self.atoms.centres[atom], self._widened.radii[atom]
         normals, distances = directions(offsets), reach - lengths(offsets)
         probes = self.atoms.centres[atom] + reach[:, None] * normals
-        blocked = np.flatnonzero((distances > 0) & ~self.is_free(probes))
+        blocked = np.flatnonzero(~self.is_free(np.where(distances[:, None] > 0, probes, points)))
         if len(blocked) and len(self._arc_of):
             arc = self._arc_of[self._arc_tree.query(points[blocked])[1]]
             probes[blocked] = self.arcs.closest(arc, points[blocked])

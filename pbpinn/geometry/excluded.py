@@ -2,8 +2,8 @@
 
 Balls that touch the true surface from inside are taken one by one, each time the one that most lowers the squared
 gap between that surface and the union. Inscribed balls alone would leave the solute too small, so each is then
-widened until the mean signed gap over its own part of the surface is zero. Last, the voids left inside are filled.
-Every choice depends only on the atoms nearby.
+widened until its part of the surface errs as much outwards as inwards. Last, the voids left inside are filled.
+Every choice depends only on the positions and radii of the atoms nearby, never on their charges.
 """
 
 import heapq
@@ -16,14 +16,15 @@ from pbpinn.errors import require_range
 from pbpinn.geometry.accessible import AccessibleSurface
 from pbpinn.geometry.balls import Balls
 from pbpinn.geometry.patches import SurfacePoints, sample_patches
-from pbpinn.geometry.power import dots, lengths, regular_triangulation
+from pbpinn.geometry.power import PowerTree, dots, lengths, regular_triangulation
 
 TOLERANCE = 0.3
-"""Å. About 95% of the union's surface lies within the tolerance of the true one."""
+"""Å. Nearly all of the union's surface lies within this of the true one, and closer near an atom's centre."""
 
 _SKIN_RADIUS = 2.2
 """Å. A larger ball would follow the surface hardly better, and its part would get few of its quadrature points."""
 _CORE_RADIUS = 3.0
+_CARBON_RADIUS = 1.7
 _DEEPEST_GAP = 1.0
 """Å. Deeper gaps count as this deep, which keeps the search local."""
 _OVERLAP = 0.3
@@ -50,24 +51,46 @@ def _skin(surface: AccessibleSurface, tolerance: float) -> Balls:
     samples = sample_patches(surface, spacing=0.9 * np.sqrt(tolerance))
     rays = _Rays(samples)
     gaps = np.where(samples.reentrant, _DEEPEST_GAP, 0.0)
-    _, sample, gap = rays.hits(_taken(surface.atoms, np.unique(surface.arcs.atoms)), gaps)
+    _, sample, gap = rays.hits(surface.atoms.select(np.unique(surface.arcs.atoms)), gaps)
     np.minimum.at(gaps, sample, gap)
 
-    seeds = gaps > 0.5 * tolerance
+    # Moving the surface changes a charge's energy as the square of its field there, and any atom may be charged.
+    distances = np.asarray(KDTree(surface.atoms.centres).query(samples.points)[0])
+    emphasis = np.clip((_CARBON_RADIUS / distances) ** 4, 0.3, 20)
+    weights, allowed = samples.areas * emphasis, tolerance / np.cbrt(emphasis)
+    seeds = gaps > 0.5 * allowed
     candidates = _tangent_balls(surface, samples.points[seeds], samples.normals[seeds], _SKIN_RADIUS)
-    candidates = Balls(candidates.centres, candidates.radii + 0.3 * tolerance)
-    skin = _taken(candidates, _choose(*rays.hits(candidates, gaps), gaps, samples.areas, 0.5 * tolerance**3))
+    candidates = Balls(candidates.centres, candidates.radii + 0.3 * allowed[seeds])
+    skin = candidates.select(_choose(*rays.hits(candidates, gaps), gaps, weights, 0.5 * tolerance**3))
+    return _balanced(skin, rays, gaps, weights, tolerance) if len(skin) else skin
 
+
+def _balanced(skin: Balls, rays: "_Rays", gaps: Floats, weights: Floats, tolerance: float) -> Balls:
+    """Set each radius so that the ball's part of the surface acts, on average, as if it lay on the true one.
+
+    The solvent is nearly a conductor. By second-order perturbation, a conductor whose surface ripples with wave
+    number k acts as a flat one that reaches k · (the ripples' variance) further than its mean does.
+    """
+    samples, count = rays.samples, len(skin)
     ball, sample, _ = rays.hits(Balls(skin.centres, skin.radii + 0.5 * tolerance), gaps)
+    # A gap that no filler reaches is made up for by one that is close.
+    nearest = PowerTree(skin).nearest(samples.points)
+    close = lengths(samples.points - skin.centres[nearest]) < skin.radii[nearest] + _DEEPEST_GAP
+    nearest[~close | (gaps < 1e-6)] = count
     radii = skin.radii
-    for _ in range(4):
-        gap = rays.gaps(Balls(skin.centres, radii), ball, sample)
-        least = gaps.copy()
+    for _ in range(5):
+        gap, least, owner = rays.gaps(Balls(skin.centres, radii), ball, sample), gaps.copy(), nearest.copy()
         np.minimum.at(least, sample, gap)
-        owned = samples.areas[sample] * (gap <= least[sample] + 1e-9)
-        mean = np.bincount(ball, owned * gap, len(skin)) / (np.bincount(ball, owned, len(skin)) + 1e-12)
-        radii = np.clip(radii + 0.7 * mean, skin.radii - 0.3 * tolerance, skin.radii + 0.5 * tolerance)
-    return Balls(skin.centres, radii)
+        outermost = gap <= least[sample] + 1e-9
+        owner[sample[outermost]] = ball[outermost]
+        area, total, first, second = (
+            np.bincount(owner, values, count + 1)[:count]
+            for values in (samples.areas, weights, weights * least, weights * least**2)
+        )
+        mean, square = first / (total + 1e-12), second / (total + 1e-12)
+        shift = mean + 2 * np.pi / np.sqrt(area + 1e-12) * (square - mean**2)
+        radii = skin.radii + np.clip(radii - skin.radii + 0.8 * shift, -0.3 * tolerance, 0.5 * tolerance)
+    return Balls(skin.centres, radii).select(np.flatnonzero(radii > 0.05))
 
 
 def _core(surface: AccessibleSurface, union: Balls, tolerance: float) -> Balls:
@@ -96,7 +119,7 @@ def _core(surface: AccessibleSurface, union: Balls, tolerance: float) -> Balls:
     ball, point, ones = ball[covers], point[covers], np.ones(len(points))
     # Of two balls that cover the same points, the weights make the one nearer to them win, whatever their order.
     left = 0.1 * lengths(centres[ball] - points[point]) / radii[ball]
-    return _taken(Balls(centres, radii), _choose(ball, point, left, ones, ones, 0.9))
+    return Balls(centres, radii).select(_choose(ball, point, left, ones, ones, 0.9))
 
 
 def _surround_origin(tetrahedra: Floats) -> Bools:
@@ -125,12 +148,12 @@ class _Rays:
     """Gaps are measured from the true surface inwards along its normals, so that their sum is the missing volume."""
 
     def __init__(self, samples: SurfacePoints) -> None:
-        self._samples, self._tree = samples, KDTree(samples.points)
+        self.samples, self._tree = samples, KDTree(samples.points)
 
     def gaps(self, balls: Balls, ball: Ints, sample: Ints) -> Floats:
         """How far below each sample its ray enters the ball: negative if the ball sticks out there."""
-        offsets = self._samples.points.take(sample, axis=0) - balls.centres.take(ball, axis=0)
-        along = dots(offsets, self._samples.normals.take(sample, axis=0))
+        offsets = self.samples.points.take(sample, axis=0) - balls.centres.take(ball, axis=0)
+        along = dots(offsets, self.samples.normals.take(sample, axis=0))
         square = along**2 - dots(offsets, offsets) + balls.radii[ball] ** 2
         return np.where((square > 0) & (along > 0), along - np.sqrt(np.abs(square)), _DEEPEST_GAP)
 
@@ -178,10 +201,6 @@ def _choose(ball: Ints, target: Ints, left: Floats, gaps: Floats, weights: Float
 def _pairs(points: Floats, tree: KDTree, reach: float) -> tuple[Ints, Ints]:
     pairs = KDTree(points).sparse_distance_matrix(tree, reach, output_type="ndarray")
     return pairs["i"], pairs["j"]
-
-
-def _taken(balls: Balls, which: Ints) -> Balls:
-    return Balls(balls.centres[which], balls.radii[which])
 
 
 def _joined(first: Balls, second: Balls) -> Balls:

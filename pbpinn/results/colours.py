@@ -7,9 +7,7 @@ from scipy.spatial import KDTree
 from pbpinn.arrays import Floats, Ints
 from pbpinn.errors import require_range
 from pbpinn.geometry.mesh import Mesh
-
-WATER_RADIUS = 1.4
-"""Å. Other viewers colour a surface by the potential this far outside it."""
+from pbpinn.units import WATER_RADIUS
 
 SCALE = np.array([[178, 24, 36], [236, 112, 100], [255, 255, 255], [104, 148, 232], [24, 60, 178]])
 """sRGB colours at even steps from the most negative potential to the most positive."""

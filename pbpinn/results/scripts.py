@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from pbpinn.files import atomic_file
-from pbpinn.results.colours import WATER_RADIUS
+from pbpinn.units import WATER_RADIUS
 
 
 def write_scripts(map_path: Path, structure: Path, limit: float) -> list[Path]:
@@ -49,7 +49,7 @@ def _chimerax(structure: str, map_name: str, limit: float) -> str:
 open {_quoted(structure)}
 open {_quoted(map_name)}
 volume #2 hide
-surface #1 enclose #1
+surface #1
 color electrostatic #1 map #2 palette red:white:blue range {-limit:g},{limit:g} offset {WATER_RADIUS} key true
 set bgColor white
 view

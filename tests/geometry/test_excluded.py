@@ -60,7 +60,7 @@ def test_fillers_between_two_spheres_follow_the_torus_without_bias(tolerance):
     x = np.linspace(-CONTACT, CONTACT, 200)
     gaps = heights(np.column_stack([x, [pair_profile(at) for at in x], 0 * x]), *union(PAIR, fillers))
     assert np.abs(gaps).max() < tolerance
-    assert abs(gaps.mean()) < 0.15 * tolerance
+    assert abs(gaps.mean()) < 0.2 * tolerance
 
 
 def test_the_patches_have_the_area_and_volume_of_the_mesh():

@@ -9,7 +9,8 @@ from pbpinn_viz.report import coarsened, write_report
 
 SUMMARY = {
     "solvation_energy_kj_mol": -4567.89,
-    "converged": False,
+    "name": "<i>1abc</i>",
+    "levels": [{"degree": 4}, {"degree": 7}],
     "structure": {"removed": {"<b>HOH</b>": 3}, "notes": ["dropped </script><script>alert(1)</script> $viewer"]},
 }
 
@@ -44,13 +45,13 @@ ready.then(() => {
 @pytest.fixture
 def page(tmp_path, dipole):
     path = tmp_path / "report.html"
-    write_report(path, "<i>1abc</i>", SUMMARY, dipole.surface, dipole.surface_potential, dipole.history)
+    write_report(path, SUMMARY, dipole.surface, dipole.surface_potential, dipole.history)
     return path
 
 
 def test_the_page_stands_alone_and_keeps_text_as_text(page):
     text = page.read_text()
-    assert "-4567.9" in text and "did not converge" in text
+    assert "-4567.9" in text and "<th>degree</th><td>4</td><td>7</td>" in text
     assert "&lt;b&gt;HOH" in text and "&lt;/script&gt; $viewer" in text and "<i>" not in text
     assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)', text))
 

@@ -88,10 +88,9 @@ def test_as_many_field_lines_are_drawn_as_asked_for(dipole):
 def test_each_set_of_samples_has_a_panel_that_counts_it():
     rng = np.random.default_rng(0)
     samples = {"interior": np.empty((0, 3)), "interface": rng.random((30, 3)), "outer": 900 * rng.random((40, 3))}
-    assert [panel.title for panel in samples_scene(samples, np.eye(3)).panels] == [
-        "interface: 30 points",
-        "outer: 40 points",
-    ]
+    *panels, together = samples_scene(samples, np.eye(3)).panels
+    assert [panel.title for panel in panels] == ["interface: 30 points", "outer: 40 points"]
+    assert len({layer.colour for layer in together.layers}) == 2
 
 
 @pytest.mark.parametrize(

@@ -38,12 +38,16 @@ def history_figure(history: History) -> Figure:
         _plot(axes, history, energies[0], "black")
         axes.set_ylabel("solvation energy (kJ/mol)")
         axes.ticklabel_format(axis="y", useOffset=False)
+    growths = np.flatnonzero(np.diff(history["level"]) > 0) + 1.5 if "level" in history.columns else np.empty(0)
     for axes in figure.axes:
+        for step in growths:
+            label = "larger network" if axes is losses and step == growths[0] else None
+            axes.axvline(step, color="0.6", linestyle=":", label=label)
         axes.set(xlabel="step", xlim=(0, len(history) + 1))
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         axes.spines[["top", "right"]].set_visible(False)
     if history.terms:
-        figure.legend(loc="upper center", ncols=len(history.terms), frameon=False)
+        figure.legend(loc="upper center", ncols=len(history.terms) + 1, frameon=False)
     return figure
 
 

@@ -61,6 +61,8 @@ def _compose(scene: Scene, width: int, off_screen: bool) -> Any:
         top = 1 - row * (cell + heading) / height
         plotter.subplot(0, index)
         plotter.renderer.viewport = (column / columns, top - (cell + heading) / height, (column + 1) / columns, top)
+        for light in plotter.renderer.lights:
+            light.SetColor(1, 1, 1)  # the stock lights are warm and cool, which would read as potential
         for layer in panel.layers:
             _add_layer(plotter, layer, scene.limit, width / columns)
         if panel.title:
@@ -101,11 +103,12 @@ def _lookup_table(limit: float) -> pv.LookupTable:
 def _add_layer(plotter: Any, layer: Layer, limit: float | None, width: float) -> None:
     points = np.asarray(layer.points, float)
     style: dict[str, Any] = (
-        {"ambient": 0.2, "diffuse": 0.84, "specular": 0.18, "specular_power": 30} if layer.lit else {}
+        {"ambient": 0.2, "diffuse": 0.8, "specular": 0.18, "specular_power": 30} if layer.lit else {}
     )
     if layer.cells is None:
         shape = pv.PolyData(points)
-        style |= {"render_points_as_spheres": True, "point_size": np.clip(0.8 * width / len(points) ** 0.5, 2.5, 24)}
+        size = np.clip(width / len(points) ** 0.5, 2.5, 24) if layer.lit else max(2, width / 250)
+        style |= {"render_points_as_spheres": layer.lit, "point_size": size}
     elif layer.cells.shape[1] == 2:
         shape = pv.PolyData(points, lines=pv.CellArray.from_regular_cells(layer.cells.astype(int)))
         style |= {"line_width": max(1.5, width / 700)}

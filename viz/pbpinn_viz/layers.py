@@ -67,8 +67,8 @@ def isosurface_layers(potential: Function, solute: Balls, level: float) -> list[
     return layers
 
 
-def field_line_layers(field: Function, mesh: Mesh, solute: Balls, count: int) -> list[Layer]:
-    """Lines through the solvent, as dense as the flux that leaves the surface: blue from it, red into it."""
+def field_line_layers(potential: Function, field: Function, mesh: Mesh, solute: Balls, count: int) -> list[Layer]:
+    """Lines through the solvent, as dense as the flux through the surface, coloured by the potential's sign."""
     vertices = touchable(mesh)
     seeds, normals = mesh.vertices[vertices] + 0.7 * mesh.normals[vertices], mesh.normals[vertices]
     flux = dots(field(seeds), normals)
@@ -80,8 +80,8 @@ def field_line_layers(field: Function, mesh: Mesh, solute: Balls, count: int) ->
     chosen = rng.choice(len(seeds), count, replace=False, p=weights / weights.sum())
     lines = trace_field_lines(field, seeds[chosen], np.sign(flux[chosen]), solute)
     lines = [np.vstack([foot, line]) for foot, line in zip(mesh.vertices[vertices[chosen]], lines, strict=True)]
-    sizes = [len(line) for line in lines]
-    return [Layer(np.vstack(lines), _segments(sizes), np.repeat(1e7 * np.sign(flux[chosen]), sizes), lit=False)]
+    points = np.vstack(lines)
+    return [Layer(points, _segments([len(line) for line in lines]), 1e7 * np.sign(potential(points)), lit=False)]
 
 
 def trace_field_lines(field: Function, seeds: Floats, senses: Floats, solute: Balls) -> list[Floats]:

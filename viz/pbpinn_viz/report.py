@@ -25,24 +25,33 @@ from pbpinn_viz.scene import side_frame
 
 _MOST_VERTICES = 800_000
 """Keeps the page to about 15 MB."""
-_UNITS = {"_kj_mol": "kJ/mol", "_kt_e": "kT/e", "_a2": "Å²", "_a3": "Å³"}
+_UNITS = {"_kj_mol": "kJ/mol", "_kt_e": "kT/e", "_e": "e", "_a": "Å", "_a2": "Å²"}
+"""By the ends of the summary's keys."""
+_LABELS = {
+    "eps_in": "solute's dielectric constant",
+    "eps_out": "solvent's dielectric constant",
+    "salt": "salt (mol/L)",
+    "ion_radius": "ion radius (Å)",
+    "probe": "probe radius (Å)",
+    "temperature": "temperature (K)",
+    "ph": "pH",
+    "net_charge": "net charge (e)",
+    "solvation_energy_kj_mol": "polar solvation energy (kJ/mol)",
+    "coulomb_energy_kj_mol": "Coulomb energy (kJ/mol)",
+}
 
 
-def write_report(
-    path: Path, title: str, summary: Mapping[str, Any], mesh: Mesh, potential: Floats, history: History
-) -> None:
+def write_report(path: Path, summary: Mapping[str, Any], mesh: Mesh, potential: Floats, history: History) -> None:
     """Every entry of the summary is shown: the energies first, then each of its groups as a table."""
     curves = io.BytesIO()
     history_figure(history).savefig(curves, format="svg", metadata={"Date": None})
-    groups = {key: value for key, value in summary.items() if isinstance(value, dict)}
+    groups = {key: value for key, value in summary.items() if isinstance(value, dict | list)}
     energies = {key: value for key, value in summary.items() if key.endswith("_kj_mol") and key not in groups}
-    run = {key: value for key, value in summary.items() if key not in groups and key not in energies}
+    run = {key: value for key, value in summary.items() if key not in {*groups, *energies, "program", "kind", "name"}}
     sections = {"energies": energies, "structure": groups.pop("structure", {}), "run": run} | groups
     files = resources.files("pbpinn_viz")
     page = Template((files / "report.html").read_text(encoding="utf-8")).substitute(
-        title=escape(title),
-        warning='<p class="warning">Training did not converge: do not rely on these numbers.</p>'
-        * (not summary.get("converged", True)),
+        title=escape(summary["name"]),
         gradient=", ".join("rgb({} {} {})".format(*colour) for colour in SCALE),
         sections="\n".join(
             f"<section><h2>{_label(name).capitalize()}</h2>{_html(rows)}</section>"
@@ -63,10 +72,11 @@ def _packed(mesh: Mesh, potential: Floats) -> str:
     mesh, potential = (coarsened if len(mesh.vertices) > _MOST_VERTICES else split_at_creases)(mesh, potential)
     points = mesh.vertices @ frame.T
     points -= (points.min(axis=0) + points.max(axis=0)) / 2
+    radius = np.linalg.norm(points, axis=1).max()
     arrays = [
         np.diff(mesh.faces.ravel(), prepend=0).astype("<i4"),
         potential.clip(-6e4, 6e4).astype("<f2"),
-        np.rint(32767 * points / np.linalg.norm(points, axis=1).max()).astype("<i2"),
+        np.rint(32767 * points / radius).astype("<i2"),
         np.rint(127 * mesh.normals @ frame.T).astype("i1"),
     ]
     data = gzip.compress(b"".join(array.tobytes() for array in arrays), compresslevel=4, mtime=0)
@@ -75,6 +85,7 @@ def _packed(mesh: Mesh, potential: Floats) -> str:
             "vertices": len(points),
             "corners": mesh.faces.size,
             "limit": limit,
+            "extent": (np.abs(points[:, :2]).max(axis=0) / radius).tolist(),
             "scale": (SCALE / 255).ravel().tolist(),
             "data": base64.b64encode(data).decode(),
         }
@@ -94,17 +105,22 @@ def coarsened(mesh: Mesh, potential: Floats, count: int = _MOST_VERTICES // 2) -
 
 
 def _label(key: str) -> str:
+    words = key
     for suffix, unit in _UNITS.items():
         if key.endswith(suffix):
-            key = f"{key.removesuffix(suffix)} ({unit})"
-    return escape(key.replace("_", " "))
+            words = f"{key.removesuffix(suffix)} ({unit})"
+            break
+    return escape(_LABELS.get(key) or words.replace("_", " "))
 
 
-def _html(value: object) -> str:
+def _html(value: Any) -> str:
     match value:
         case dict() if value:
             rows = (f"<tr><th>{_label(key)}</th><td>{_html(item)}</td></tr>" for key, item in value.items())
             return f"<table>{''.join(rows)}</table>"
+        case [dict() as first, *_]:
+            cells = {key: "".join(f"<td>{_html(item.get(key))}</td>" for item in value) for key in first}
+            return f"<table>{''.join(f'<tr><th>{_label(key)}</th>{row}</tr>' for key, row in cells.items())}</table>"
         case list() if value:
             return f"<ul>{''.join(f'<li>{_html(item)}</li>' for item in value)}</ul>"
         case dict() | list() | None:

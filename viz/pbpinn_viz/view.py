@@ -9,14 +9,16 @@ import numpy as np
 from pbpinn.arrays import Floats
 from pbpinn.errors import InputError, require_range
 from pbpinn.geometry.accessible import AccessibleSurface
-from pbpinn.results.colours import WATER_RADIUS, colour_limit, touchable
+from pbpinn.results.colours import colour_limit, touchable
+from pbpinn.units import WATER_RADIUS
 from pbpinn_viz.scene import CAPTION, SIDES, Layer, Panel, Scene, side_frame, surface_layer
 
 if TYPE_CHECKING:
     from pbpinn.results.result import Result
 
 _SAMPLE_COLOURS = {"interior": "#e69f00", "interface": "#009e73", "outer": "#0072b2"}
-_MOST_DOTS = 25_000
+_MOST_DOTS = 40_000
+_INTERFACE_DOTS = 3000
 
 
 @dataclass(frozen=True)
@@ -72,25 +74,26 @@ def view_scene(result: "Result", view: View) -> Scene:
     if view.field_lines:
         from pbpinn_viz.layers import field_line_layers
 
-        layers += field_line_layers(result.field, mesh, result.balls, view.field_lines)
+        layers += field_line_layers(result.potential, result.field, mesh, result.balls, view.field_lines)
     return Scene([Panel(layers, frame, side * (len(frames) > 1)) for side, frame in frames.items()], limit, caption)
 
 
 def samples_scene(samples: dict[str, Floats], frame: Floats) -> Scene:
-    """One panel for each set of training points. Outer points are drawn near the molecule, in a slab through it."""
-    rng, panels = np.random.default_rng(0), []
-    seen = samples["interface"] @ frame.T
-    middle, half = (seen.max(axis=0) + seen.min(axis=0)) / 2, np.ptp(seen, axis=0) / 2
+    """Each set of training points, then all together. Only a slab is drawn, or the points would hide each other."""
+    interface = samples["interface"] @ frame.T
+    middle, half = (interface.max(axis=0) + interface.min(axis=0)) / 2, np.ptp(interface, axis=0) / 2
+    depth = np.sort(np.abs(interface[:, 2] - middle[2]))[:_INTERFACE_DOTS][-1]
+    if len(interface) <= _INTERFACE_DOTS:
+        depth /= 3
+    reach, panels = [*(1.2 * half[:2] + 4), max(depth, 0.5)], []
     for name, points in samples.items():
-        title = f"{name}: {len(points):,} points"
-        if name == "outer":
-            near = (np.abs(points @ frame.T - middle) < [*(1.2 * half[:2] + 3), max(1.5, half[2] / 8)]).all(axis=1)
-            if near.sum() > 50:
-                points, title = points[near], f"{title} (a slab shown)"
-        shown = points[rng.permutation(len(points))[:_MOST_DOTS]]
+        shown = points[(np.abs(points @ frame.T - middle) <= reach).all(axis=1)]
+        shown = np.random.default_rng(0).permutation(shown if len(shown) else points)[:_MOST_DOTS]
         if len(shown):
-            panels.append(Panel([Layer(shown, colour=_SAMPLE_COLOURS.get(name, "grey"))], frame, title))
-    return Scene(panels, None)
+            layer = Layer(shown, colour=_SAMPLE_COLOURS.get(name, "grey"), lit=False)
+            panels.append(Panel([layer], frame, f"{name}: {len(points):,} points"))
+    layers = [panel.layers[0] for panel in panels]
+    return Scene([*panels, Panel(layers, frame, f"together (each panel shows a {2 * reach[2]:.1f} Å slab)")], None)
 
 
 def _slices(result: "Result", plane: str, frames: dict[str, Floats]) -> list[Panel]:

@@ -102,7 +102,8 @@ async function start() {
   }
 
   function reset() {
-    [rotation, zoom, shift] = [new DOMMatrix(), 1, [0, 0]];
+    const fit = Math.min(canvas.clientWidth / surface.extent[0], canvas.clientHeight / surface.extent[1]) / side();
+    [rotation, zoom, shift] = [new DOMMatrix(), 0.85 * fit, [0, 0]];
     draw();
   }
 
