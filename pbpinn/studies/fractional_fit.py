@@ -40,7 +40,7 @@ class Family:
 
     def error(self, kernel: Tensor) -> float:
         """Eq. 4.2."""
-        return float(self.errors(kernel).mean())
+        return float(self.errors(kernel.detach()).mean())
 
 
 @dataclass(frozen=True)

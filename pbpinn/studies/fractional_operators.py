@@ -101,7 +101,14 @@ def symbol_error() -> float:
     return float(relative_errors(discrete, tempered_symbol(k) * torch.cos(k * NODES)).max())
 
 
+def _cubic(x: Tensor) -> Tensor:
+    """The Catmull-Rom interpolant of 1 at 0 and 0 at the other integers."""
+    x = x.abs()
+    return torch.where(x < 1, (1 - x) * (1 + x - 1.5 * x**2), (1 - x) * (2 - x).clamp(min=0) ** 2 / 2)
+
+
 def solve_exterior(kernel: Tensor, sources: Tensor) -> Tensor:
-    """Solve -L u = f in (-A, A) with u = 0 outside, for f (sources, nodes). u is linear between the nodes."""
-    matrix = Action(basis(hat, NODES[1:-1], _SPACING * _STRIDE))(kernel)[:, 1:-1]
+    """Solve -L u = f in (-A, A) with u = 0 outside, for f (sources, nodes). u is cubic between the nodes."""
+    cardinal = basis(_cubic, NODES[1:-1], _SPACING * _STRIDE)
+    matrix = Action(lambda x: cardinal(x) * (x.abs() < HALF_DOMAIN))(kernel)[:, 1:-1]
     return torch.nn.functional.pad(torch.linalg.solve(-matrix, sources[:, 1:-1], left=False), (1, 1))
