@@ -9,14 +9,36 @@ if TYPE_CHECKING:
     from pbpinn.errors import InputError, NotConvergedError, PbpinnError
     from pbpinn.results.result import Result, load
     from pbpinn.structure.molecule import Molecule
+    from pbpinn.workflows.batch import batch
+    from pbpinn.workflows.bind import Binding, bind
+    from pbpinn.workflows.differentiable import solvation_energy
+    from pbpinn.workflows.scan import Scan, scan
     from pbpinn.workflows.solve import solve
 
-__all__ = ["InputError", "Molecule", "NotConvergedError", "PbpinnError", "Result", "load", "solve"]
+__all__ = [
+    "Binding",
+    "InputError",
+    "Molecule",
+    "NotConvergedError",
+    "PbpinnError",
+    "Result",
+    "Scan",
+    "batch",
+    "bind",
+    "load",
+    "scan",
+    "solvation_energy",
+    "solve",
+]
 
 _MODULES = {
     "errors": ("InputError", "NotConvergedError", "PbpinnError"),
     "results.result": ("Result", "load"),
     "structure.molecule": ("Molecule",),
+    "workflows.batch": ("batch",),
+    "workflows.bind": ("Binding", "bind"),
+    "workflows.differentiable": ("solvation_energy",),
+    "workflows.scan": ("Scan", "scan"),
     "workflows.solve": ("solve",),
 }
 

@@ -21,6 +21,7 @@ def require_suffix(path: Path, *suffixes: str) -> str:
 def atomic_file(path: Path) -> Iterator[Path]:
     """A scratch path, with the same suffix, that replaces `path` if the block ends without an error."""
     _require_file(path)
+    path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".partial-{os.urandom(4).hex()}{path.suffix.lower()}")
     try:
@@ -28,6 +29,11 @@ def atomic_file(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def write_whole(path: str | Path, data: bytes) -> None:
+    with atomic_file(Path(path)) as scratch:
+        scratch.write_bytes(data)
 
 
 def _require_file(path: Path) -> None:

@@ -55,7 +55,7 @@ class Options(TypedDict, total=False):
     steps: int | None
     seed: int
     ph: float | None
-    forcefield: str
+    forcefield: str | None
     chains: tuple[str, ...]
     model: int | Literal["all"] | None
     ligands: tuple[Path, ...]

@@ -6,11 +6,14 @@ import sys
 import typer
 
 from pbpinn.errors import PbpinnError
+from pbpinn_cli.batch import batch
+from pbpinn_cli.bind import bind
 from pbpinn_cli.export import export
 from pbpinn_cli.map import potential_map
 from pbpinn_cli.prepare import prepare
 from pbpinn_cli.probe import probe
 from pbpinn_cli.report import report
+from pbpinn_cli.scan import scan
 from pbpinn_cli.solve import solve
 from pbpinn_cli.startup import tune_process
 from pbpinn_cli.validate import validate
@@ -31,6 +34,9 @@ app.command()(view)
 app.command("map")(potential_map)
 app.command()(export)
 app.command()(report)
+app.command()(bind)
+app.command()(scan)
+app.command()(batch)
 app.command()(validate)
 
 

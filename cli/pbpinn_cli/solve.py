@@ -1,5 +1,6 @@
 """`pbpinn solve`: a structure to its solvation energy, its potential and a picture."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,6 +16,7 @@ from pbpinn_cli.terminal import print_json, say, say_notes, training_display, wi
 if TYPE_CHECKING:
     from pbpinn.results.result import Result
     from pbpinn.workflows.job import Job
+    from pbpinn_viz.render import Renderer
 
 _DATA = "Data term"
 
@@ -59,18 +61,25 @@ def solve(
         return prepare_job(source, settings, Extras(forces, data, pygbe, not no_boundary))
 
     job = while_importing("pbpinn.workflows.solve", prepare)
-    say_notes([*job.structure.report["notes"], *(job.data.differences if job.data else ())])
+    say_notes(job.structure.report["notes"])
+    say_notes(f"the data's physics differs. {text}" for text in (job.data.differences if job.data else ()))
     from pbpinn.workflows.solve import run_job
 
-    with training_display(as_json) as progress:
-        result = run_job(job, folder, progress)
-    if as_json:
-        print_json(result.summary)
-    else:
-        _print_result(result)
-    say(f"Saved in {folder}")
-    if not no_render:
-        _draw(job, result, folder, show)
+    with ExitStack() as stack:
+        renderer = None
+        if not no_render:
+            from pbpinn_viz.render import Renderer
+
+            renderer = stack.enter_context(Renderer(warm=True))
+        with training_display(as_json) as progress:
+            result = run_job(job, folder, progress)
+        if as_json:
+            print_json(result.summary)
+        else:
+            _print_result(result)
+        say(f"Saved in {folder}")
+        if renderer:
+            _draw(job, result, folder, renderer, show)
 
 
 def _print_result(result: "Result") -> None:
@@ -83,17 +92,18 @@ def _print_result(result: "Result") -> None:
         print(f"misfit to the data      {summary['data_misfit']:.2%}", flush=True)
 
 
-def _draw(job: "Job", result: "Result", folder: Path, show: bool) -> None:
+def _draw(job: "Job", result: "Result", folder: Path, renderer: "Renderer", show: bool) -> None:
     from pbpinn.networks.storage import potential_at
     from pbpinn_viz.render import render_comparison, render_result, show_surface
 
     try:
-        render_result(folder, result.history)
+        render_result(folder, result.history, renderer)
         if data := job.data:
             points, faces = data.triangles or (data.points, None)
-            ours = potential_at(result.network, data.points, data.sides(result.balls))
+            drawn = slice(None if faces is None else len(faces))
+            ours = potential_at(result.network, data.points[drawn], data.sides[drawn])
             name = "PyGBe" if job.extras.pygbe else "Data"
-            render_comparison(points, faces, ours, data.potentials, folder / "comparison.png", name)
+            render_comparison(points, faces, ours, data.potentials[drawn], folder / "comparison.png", name)
         if show:
             show_surface(folder)
     except RenderError as error:

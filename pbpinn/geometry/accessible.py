@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 from pbpinn.arrays import Bools, Floats, Ints
 from pbpinn.geometry.balls import Balls
 from pbpinn.geometry.contour import box_points
-from pbpinn.geometry.power import PowerTree, directions, dots, lengths, regular_triangulation
+from pbpinn.geometry.power import directions, dots, lengths, regular_triangulation
 
 _ROUNDING = 1e-7
 """A power this little below 0 still counts as on the sphere."""
@@ -48,8 +48,7 @@ class AccessibleSurface:
 
     def __init__(self, atoms: Balls, probe: float) -> None:
         self.atoms, self.probe = atoms, probe
-        self._widened = Balls(atoms.centres, atoms.radii + probe)
-        self._atom_tree, self._widened_tree = PowerTree(atoms), PowerTree(self._widened)
+        self._widened = atoms.widened(probe)
         tetrahedra = np.sort(regular_triangulation(self._widened)[0], axis=1)
         self.corners, self.corner_atoms = self._find_corners(_simplices(tetrahedra, 3, len(atoms)))
         self.arcs = self._find_arcs(_simplices(tetrahedra, 2, len(atoms)))
@@ -61,10 +60,10 @@ class AccessibleSurface:
 
     def is_free(self, points: Floats) -> Bools:
         """Whether a probe centred at each point overlaps no atom."""
-        return np.isinf(self._widened_tree.power(points, -_ROUNDING))
+        return np.isinf(self._widened.power(points, -_ROUNDING))
 
     def nearest_atom(self, points: Floats) -> Ints:
-        return self._atom_tree.nearest(points)
+        return self.atoms.nearest(points)
 
     def near_arc(self, points: Floats, distance: float) -> Bools:
         """A quick test that is true only within `distance` of an arc, and misses only points very near that limit."""

@@ -16,7 +16,7 @@ from pbpinn.errors import require_range
 from pbpinn.geometry.accessible import AccessibleSurface
 from pbpinn.geometry.balls import Balls
 from pbpinn.geometry.patches import SurfacePoints, sample_patches
-from pbpinn.geometry.power import PowerTree, dots, lengths, regular_triangulation
+from pbpinn.geometry.power import dots, lengths, regular_triangulation
 
 TOLERANCE = 0.3
 """Å. Nearly all of the union's surface lies within this of the true one, and closer near an atom's centre."""
@@ -41,8 +41,8 @@ def filler_balls(atoms: Balls, probe: float, tolerance: float = TOLERANCE) -> Ba
         return fillers
     surface = AccessibleSurface(atoms, probe)
     fillers = _skin(surface, tolerance)
-    while len(core := _core(surface, _joined(atoms, fillers), tolerance)):
-        fillers = _joined(fillers, core)
+    while len(core := _core(surface, atoms.join(fillers), tolerance)):
+        fillers = fillers.join(core)
     return fillers
 
 
@@ -60,7 +60,7 @@ def _skin(surface: AccessibleSurface, tolerance: float) -> Balls:
     weights, allowed = samples.areas * emphasis, tolerance / np.cbrt(emphasis)
     seeds = gaps > 0.5 * allowed
     candidates = _tangent_balls(surface, samples.points[seeds], samples.normals[seeds], _SKIN_RADIUS)
-    candidates = Balls(candidates.centres, candidates.radii + 0.3 * allowed[seeds])
+    candidates = candidates.widened(0.3 * allowed[seeds])
     skin = candidates.select(_choose(*rays.hits(candidates, gaps), gaps, weights, 0.5 * tolerance**3))
     return _balanced(skin, rays, gaps, weights, tolerance) if len(skin) else skin
 
@@ -72,9 +72,9 @@ def _balanced(skin: Balls, rays: "_Rays", gaps: Floats, weights: Floats, toleran
     number k acts as a flat one that reaches k · (the ripples' variance) further than its mean does.
     """
     samples, count = rays.samples, len(skin)
-    ball, sample, _ = rays.hits(Balls(skin.centres, skin.radii + 0.5 * tolerance), gaps)
+    ball, sample, _ = rays.hits(skin.widened(0.5 * tolerance), gaps)
     # A gap that no filler reaches is made up for by one that is close.
-    nearest = PowerTree(skin).nearest(samples.points)
+    nearest = skin.nearest(samples.points)
     close = lengths(samples.points - skin.centres[nearest]) < skin.radii[nearest] + _DEEPEST_GAP
     nearest[~close | (gaps < 1e-6)] = count
     radii = skin.radii
@@ -201,7 +201,3 @@ def _choose(ball: Ints, target: Ints, left: Floats, gaps: Floats, weights: Float
 def _pairs(points: Floats, tree: KDTree, reach: float) -> tuple[Ints, Ints]:
     pairs = KDTree(points).sparse_distance_matrix(tree, reach, output_type="ndarray")
     return pairs["i"], pairs["j"]
-
-
-def _joined(first: Balls, second: Balls) -> Balls:
-    return Balls(np.vstack([first.centres, second.centres]), np.concatenate([first.radii, second.radii]))

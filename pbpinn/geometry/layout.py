@@ -19,7 +19,7 @@ _COARSEST_SPACING = 1.4
 _ATOM_RADII = (1.4, 2.3)
 """Molecules whose typical radius lies between these share one lattice. Others get one in proportion."""
 _LEAST_POINTS = 30_000
-"""A few atoms cannot average out their quadrature errors as thousands do, but can afford many points each."""
+_ORDER_OF_DIFFERENCES = 35
 _FEW_BALLS = 60
 _LEAST_MARGIN = 2.0
 _DEBYE_LENGTHS = 5
@@ -49,10 +49,17 @@ class Scale:
     radius: float
     """The balls' root mean square radius, weighted by area."""
     count: int
+    least_order: int
 
     @classmethod
-    def of(cls, balls: Balls) -> "Scale":
-        return cls(float(np.sqrt((balls.radii**4).sum() / (balls.radii**2).sum())), len(balls))
+    def of(cls, balls: Balls, difference: bool = False) -> "Scale":
+        """A few atoms cannot average out their quadrature errors as thousands do, so each gets more points.
+
+        That holds for a small molecule, and for the interface that a `difference` of energies comes from.
+        """
+        radius = float(np.sqrt((balls.radii**4).sum() / (balls.radii**2).sum()))
+        affordable = min(int(math.sqrt(3 * _LEAST_POINTS / len(balls))), 59)
+        return cls(radius, len(balls), max(affordable, _ORDER_OF_DIFFERENCES * difference))
 
     @property
     def first_answer(self) -> int:
@@ -64,7 +71,7 @@ class Scale:
         small, large = min(self.radius / low, 1), math.sqrt(max(self.radius / high, 1))
         spacing = _COARSEST_SPACING * small * large / 2**level
         # The interface points are point sources to the lattice, so they must lie closer together than its nodes.
-        order = max(2 * DEGREES[level] + 7, 11.5 * large * 2**level, min(math.sqrt(3 * _LEAST_POINTS / self.count), 59))
+        order = max(2 * DEGREES[level] + 7, 11.5 * large * 2**level, self.least_order)
         return Resolution(DEGREES[level], int(order), spacing)
 
 
@@ -82,7 +89,7 @@ class Layout:
 def lay_out(solute: Solute, resolution: Resolution, medium: Medium) -> Layout:
     """It serves this medium, and the same with more salt."""
     balls = solute.balls
-    ion_layer = Balls(solute.atoms.centres, solute.atoms.radii + medium.ion_radius)
+    ion_layer = solute.atoms.widened(medium.ion_radius)
     diameter = float(np.ptp(balls.centres, axis=0).max() + 2 * balls.radii.max())
     reach = min(_DEBYE_LENGTHS / medium.kappa if medium.salt else math.inf, _DIAMETERS_WITHOUT_SALT * diameter)
     margin = max(medium.ion_radius, _LEAST_MARGIN) + 0.1

@@ -1,35 +1,13 @@
-"""The power |x - c|² - r² of points against balls: negative in a ball, so its least value tells in from out."""
+"""The power diagram of a set of balls, and the vector helpers of the surface code."""
 
 import numpy as np
-from scipy.spatial import ConvexHull, KDTree, QhullError
+from scipy.spatial import ConvexHull, QhullError
 
 from pbpinn.arrays import Floats, Ints
 from pbpinn.geometry.balls import Balls
 
 _FRAME = np.array([[7.1, 7.0, 6.9], [7.2, -7.3, -7.0], [-6.8, 7.4, -7.1], [-7.5, -6.7, 7.2]])
 """A tetrahedron well around the unit ball, with no symmetry."""
-
-
-class PowerTree:
-    """With a fourth coordinate √(R² - r²) on each centre, the ball of least power is the nearest neighbour."""
-
-    def __init__(self, balls: Balls) -> None:
-        self._balls = balls
-        self._largest = float(balls.radii.max())
-        self._tree = KDTree(np.column_stack([balls.centres, np.sqrt(self._largest**2 - balls.radii**2)]))
-
-    def power(self, points: Floats, limit: float) -> Floats:
-        """The least power of each point, or infinity where that is over `limit`."""
-        bound = np.sqrt(max(self._largest**2 + limit, 0))
-        distances, _ = self._tree.query(np.pad(points, ((0, 0), (0, 1))), distance_upper_bound=bound)
-        return np.asarray(distances**2 - self._largest**2)
-
-    def nearest(self, points: Floats) -> Ints:
-        """The ball whose sphere is nearest to each point (or that it is deepest in), of the three of least power."""
-        ranks = np.arange(1, min(3, len(self._balls)) + 1)
-        near = np.asarray(self._tree.query(np.pad(points, ((0, 0), (0, 1))), k=ranks)[1])
-        gaps = lengths(points[:, None] - self._balls.centres[near]) - self._balls.radii[near]
-        return np.asarray(near[np.arange(len(near)), gaps.argmin(axis=1)])
 
 
 def regular_triangulation(balls: Balls) -> tuple[Ints, Floats]:

@@ -50,7 +50,7 @@ def build_solute(molecule: Molecule, surface: Surface = Surface.VDW, probe: floa
         from pbpinn.geometry.excluded import filler_balls
 
         fillers = filler_balls(atoms, probe)
-        balls = Balls(np.r_[balls.centres, fillers.centres], np.r_[balls.radii, fillers.radii])
+        balls = balls.join(fillers)
         owners = np.r_[owners, np.full(len(fillers), -1)]
         kept = balls.outermost()
         balls, owners = balls.select(kept), owners[kept]

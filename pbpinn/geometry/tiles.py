@@ -29,7 +29,8 @@ def pack(indices: Ints) -> Ints:
 
 
 def unpack(keys: Ints) -> Ints:
-    return keys[..., None] // np.array(KEY_STRIDES) % (2 * KEY_OFFSET) - KEY_OFFSET
+    indices: Ints = keys[..., None] // np.array(KEY_STRIDES) % (2 * KEY_OFFSET) - KEY_OFFSET
+    return indices
 
 
 def cube(*steps: int) -> Ints:
@@ -74,6 +75,12 @@ class Tiles:
         """Each tile's cell size."""
         return np.repeat(self.spacing * 2.0 ** np.arange(len(self.keys)), [len(keys) for keys in self.keys])
 
+    def gauss_points(self, i: Ints, j: Ints, k: Ints, tile: Ints) -> Floats:
+        """Where the quadrature points of these octants of the finest tiles lie."""
+        within = np.add.outer(range(CELLS), GAUSS).ravel()[np.stack([i, j, k], axis=1)]
+        points: Floats = (unpack(self.keys[0])[tile] * CELLS + within) * self.spacing
+        return points
+
     def parents(self, level: int) -> tuple[Ints, Ints]:
         """For each tile of a level, its parent within the next level, and which octant (i, j, k) of it it fills."""
         indices = unpack(self.keys[level])
@@ -86,7 +93,9 @@ class Tiles:
         smooth everywhere, and zero beyond the coarsest.
         """
         local = cube(*range(NODES))
-        owner, place = local // CELLS @ [4, 2, 1], local % CELLS @ [CELLS**2, CELLS, 1]
+        owner, place = (
+            np.ravel_multi_index(tuple(part.T), (n,) * 3) for part, n in ((local // CELLS, 2), (local % CELLS, CELLS))
+        )
         steps = cube(0, 1)
         # needs[node, step]: does this owned node's support reach into the tile one such step back?
         needs = ((cube(*range(CELLS)) < 2)[:, None] >= steps).all(axis=2)
@@ -102,7 +111,7 @@ class Tiles:
 
 def lay_tiles(balls: Balls, spacing: float, margin: float, reach: float) -> Tiles:
     """Cover the balls and `margin` Å around them at full resolution, then add levels out to `reach` Å."""
-    _, touched = touched_tiles(Balls(balls.centres, balls.radii + margin), CELLS * spacing)
+    _, touched = touched_tiles(balls.widened(margin), CELLS * spacing)
     levels = [np.unique(touched)]
     # The coarsest tiles are as wide as the reach, and as half the molecule, whose longest waves they carry.
     widest = max(reach, np.ptp(balls.centres, axis=0).max() / 2)

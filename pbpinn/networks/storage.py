@@ -1,6 +1,6 @@
 """Any of the molecular networks as plain arrays, and back; and its values as plain arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,16 @@ from torch import Tensor, nn
 from pbpinn.arrays import Floats
 from pbpinn.errors import InputError
 from pbpinn.networks.dense import DenseNetwork
+from pbpinn.networks.hybrid import HybridNetwork
 from pbpinn.networks.local import LocalNetwork
 from pbpinn.settings import Network
 
 _PREFIX = "network."
+_BUILDERS: dict[Network, Callable[[dict[str, Tensor]], nn.Module]] = {
+    Network.LOCAL: LocalNetwork.from_state,
+    Network.HYBRID: HybridNetwork.from_state,
+    Network.DENSE: DenseNetwork.from_state,
+}
 
 
 def stored(state: Mapping[str, Tensor]) -> dict[str, NDArray[Any]]:
@@ -25,7 +31,7 @@ def rebuild(kind: Network, arrays: Mapping[str, NDArray[Any]]) -> nn.Module:
     """On the CPU, with its weights frozen."""
     state = {name.removeprefix(_PREFIX): torch.tensor(arrays[name]) for name in arrays if name.startswith(_PREFIX)}
     try:
-        network = DenseNetwork.from_state(state) if kind is Network.DENSE else LocalNetwork.from_state(state)
+        network = _BUILDERS[kind](state)
     except (KeyError, RuntimeError) as error:
         raise InputError(f"the stored arrays are not those of a {kind} network ({error}); solve again") from None
     return network.requires_grad_(False)

@@ -1,13 +1,11 @@
 """The data term of the default network: its potential at the data's points, less the data."""
 
-import math
-
 import numpy as np
 import torch
 from torch import Tensor
 
 from pbpinn.networks.local import LocalNetwork
-from pbpinn.physics.data import Data
+from pbpinn.observations.data import Data
 
 
 class DataTerm:
@@ -15,9 +13,9 @@ class DataTerm:
         atoms, like = network.atoms, network.lattice.weights
         self.lattice = network.lattice
         self.values = torch.as_tensor(data.potentials).to(like)
-        points = torch.as_tensor(data.points, device=like.device)
+        points = self.points = torch.as_tensor(data.points, device=like.device)
         self.stencil = self.lattice.stencil(points)
-        inside = np.flatnonzero(data.sides(atoms.solute.balls) > 0)
+        inside = np.flatnonzero(data.sides > 0)
         ball, _ = atoms.solute.balls.deepest(data.points[inside])
         self.inside, self.ball = (torch.as_tensor(index, device=like.device) for index in (inside, ball))
         offsets = points[self.inside] - atoms.centres[self.ball]
@@ -34,7 +32,10 @@ class DataTerm:
     def misfit(self, coefficients: Tensor, weights: Tensor) -> Tensor:
         return self.from_lattice(coefficients) + self.from_atoms(weights) + self.fixed - self.values
 
-    def pull(self, scaled_misfit: Tensor) -> Tensor:
-        """The lattice weights' direction of steepest descent, were every point in the solvent."""
-        sources = self.stencil.spread(scaled_misfit / -math.sqrt(len(scaled_misfit)), len(self.lattice.tiles))
-        return self.lattice.collect(sources)
+    def pull(self, misfit: Tensor) -> Tensor:
+        """The gradient of ½ |misfit|² in the lattice weights, were every point in the solvent."""
+        return self.lattice.collect(self.stencil.spread(misfit, len(self.lattice.tiles)))
+
+    def stiffness(self, weights: Tensor) -> Tensor:
+        """That gradient's derivative along a change of the weights."""
+        return self.pull(self.stencil.read(self.lattice.expand(weights)))

@@ -1,4 +1,4 @@
-"""The solvation energy's derivatives in the atoms' coordinates and charges, by the adjoint method.
+"""The solvation energy's derivatives in the atoms' coordinates, by the adjoint method.
 
 With s the flux weights, g the solvent's potential and c the solution of B c = b + 2 (g projected), the energy in kT
 
@@ -25,13 +25,13 @@ from pbpinn.physics.weak_form import WeakForm
 
 
 def energy_gradient(problem: WeakForm) -> Floats:
-    """(atoms, 4): in kJ/mol per Å of x, y and z, and per e of charge. Every ball must be an atom's own."""
+    """(atoms, 3), in kJ/(mol Å). Every ball must be an atom's own."""
     atoms, medium = problem.network.atoms, problem.medium
     solute = atoms.solute
     with torch.no_grad():
         adjoint = _adjoint(problem)
         whole = coulomb_sum(atoms.positions, atoms.positions, atoms.strengths, field=True).cpu().numpy()
-    leaves = (atoms.centres, atoms.positions, atoms.strengths)
+    leaves = (atoms.centres, atoms.positions)
     totals = [torch.zeros_like(leaf) for leaf in leaves]
     try:
         for leaf in leaves:
@@ -43,10 +43,11 @@ def energy_gradient(problem: WeakForm) -> Floats:
     finally:
         for leaf in leaves:
             leaf.requires_grad_(False)
-    by_centre, by_position, by_strength = (total.cpu().numpy() for total in totals)
+    by_centre, by_position = (total.cpu().numpy() for total in totals)
     by_position += solute.charges[:, None] * whole[:, 1:]
     by_position[solute.owners] += by_centre + _pressures(problem)
-    return medium.kt * np.c_[by_position, atoms.coulomb * by_strength - whole[:, 0]]
+    gradient: Floats = medium.kt * by_position
+    return gradient
 
 
 def _adjoint(problem: WeakForm) -> Tensor:

@@ -45,7 +45,7 @@ def _gauss_tables() -> tuple[Tensor, Tensor]:
 
 
 def _tile_modes() -> tuple[Tensor, Tensor]:
-    """The eigenvectors of the Laplacian on one tile's splines along an edge, and its eigenvalues in three dimensions."""
+    """The Laplacian on one tile's splines: its eigenvectors along an edge, and its eigenvalues in the cube."""
     gap = np.minimum(np.abs(np.subtract.outer(range(NODES), range(NODES))), 3)
     mass, stiffness = np.array([66, 26, 1, 0])[gap] / 120, np.array([6, -2, -1, 0])[gap] / 6
     root = np.linalg.inv(np.linalg.cholesky(mass))

@@ -17,8 +17,8 @@ from torch import Tensor
 
 from pbpinn.geometry.layout import Layout
 from pbpinn.networks.local import LocalNetwork
+from pbpinn.observations.data import Data
 from pbpinn.physics.cavity import Cavity
-from pbpinn.physics.data import Data
 from pbpinn.physics.data_term import DataTerm
 from pbpinn.physics.krylov import conjugate_gradients, conjugate_residuals
 from pbpinn.physics.medium import Medium
@@ -119,9 +119,8 @@ class WeakForm:
             size = float(self._scaled(term, target).square().mean().sqrt())
             return max(_REDUCTION, 0.25 * CONVERGED / max(size, 1e-30))
 
-        def follow(solvent_target: Tensor, potential_target: Tensor) -> list[_Direction]:
-            wanted = goal("solvent", solvent_target)
-            outer, outer_effect = conjugate_gradients(derivative, precondition, solvent_target, wanted)
+        def follow(outer: Tensor, outer_effect: Tensor, potential_target: Tensor) -> list[_Direction]:
+            """A change of the solvent's potential, and the change inside that answers it."""
             coefficients = lattice.expand(outer)
             passed = cavity.project(self.interface.read(coefficients))
             target = potential_target + passed
@@ -138,11 +137,17 @@ class WeakForm:
         change, effect = conjugate_residuals(cavity.balance, -state.flux, goal("flux", state.flux))
         passed = lattice.collect(self._sources(cavity.interface_flux(change)))
         directions = [_Direction(flux, change, {"flux": effect, "solvent": -passed})]
-        directions += follow(passed - state.solvent, -state.potential)
-        if self.data is not None:
-            # The pull of the data on the solvent, spread by the equation itself.
-            pull = self.data.pull(residuals["data"]) * self._sizes["solvent"] ** 2 / self._sizes["data"]
-            directions += follow(pull, torch.zeros_like(potential))
+        target = passed - state.solvent
+        outer = conjugate_gradients(derivative, precondition, target, goal("solvent", target))
+        directions += follow(*outer, -state.potential)
+        if data := self.data:
+            # A second pair of directions goes to where the solvent and the data terms balance.
+            ratio = (self._sizes["solvent"] / self._sizes["data"]) ** 2
+            target = target - ratio * data.pull(data.misfit(state.coefficients, potential))
+            pulled, _ = conjugate_gradients(
+                lambda step: derivative(step) + ratio * data.stiffness(step), precondition, target, _REDUCTION
+            )
+            directions += follow(pulled, derivative(pulled), torch.zeros_like(potential))
         return self._linearisation(directions, residuals)
 
     def _linearisation(self, directions: list[_Direction], residuals: Residuals) -> Linearisation:

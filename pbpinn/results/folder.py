@@ -37,15 +37,21 @@ def read_summary(folder: Path, kind: str) -> dict[str, Any] | None:
     return summary if ours else None
 
 
+def holds_result(folder: Path, kind: str) -> bool:
+    """False for a new or an empty folder. Refuses one that is not ours."""
+    used = folder.is_dir() and any(folder.iterdir())
+    if used and read_summary(folder, kind) is None:
+        raise InputError(f"{folder} is not empty and holds no `pbpinn {kind}` result. Choose another folder with -o")
+    return used
+
+
 def require_writable(folder: Path, kind: str) -> None:
     """Refuse, before any work is spent, a place where `replacing` could not put a result."""
     folder = folder.resolve()
     holder = next(path for path in (folder, *folder.parents) if path.exists())
     if not holder.is_dir():
         raise InputError(f"cannot write to {folder}: {holder} is a file. Choose another folder with -o")
-    replaced = holder == folder and any(folder.iterdir())
-    if replaced and read_summary(folder, kind) is None:
-        raise InputError(f"{folder} is not empty and holds no `pbpinn {kind}` result. Choose another folder with -o")
+    replaced = holds_result(folder, kind)
     if replaced and (folder.is_mount() or Path.cwd().is_relative_to(folder)):
         raise InputError(f"the result in {folder} cannot be replaced from inside it, or as a mount. Use another -o")
     if not all(os.access(path, os.W_OK) for path in (holder, folder.parent if replaced else holder)):

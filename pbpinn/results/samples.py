@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pbpinn.arrays import Floats
-from pbpinn.geometry.tiles import CELLS, GAUSS, unpack
 from pbpinn.settings import Network
 from pbpinn.workflows.plan import Plan
 
@@ -22,11 +21,9 @@ def training_points(result: "Result") -> dict[str, Floats]:
         samples = training_samples(balls, result.settings)
         return {"interior": samples.interior, "interface": samples.interface, "outer": samples.outer}
     layout = Plan.of(result.molecule, result.settings).layout(len(result.summary["levels"]) - 1)
-    points, tiles = layout.points, layout.tiles
-    *octant, tile = np.nonzero(layout.solute == 0)
-    within = np.add.outer(range(CELLS), GAUSS).ravel()[np.stack(octant, axis=1)]
+    points = layout.points
     return {
         "interior": points.positions(balls, *np.nonzero(points.hosts >= 0)),
         "interface": points.positions(balls, *points.exposed()),
-        "outer": (unpack(tiles.keys[0])[tile] * CELLS + within) * tiles.spacing,
+        "outer": layout.tiles.gauss_points(*np.nonzero(layout.solute == 0)),
     }

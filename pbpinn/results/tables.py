@@ -27,7 +27,8 @@ def energy_shares(charges: Floats, reaction: Floats, energy: float) -> Floats:
     The ions' nonlinear term belongs to no atom. It is split in proportion to q², so the shares sum to the energy.
     """
     shares: Floats = charges * reaction / 2
-    return shares + (energy - shares.sum()) * charges**2 / (float(charges @ charges) or 1)
+    shares += (energy - shares.sum()) * charges**2 / (float(charges @ charges) or 1)
+    return shares
 
 
 def residue_labels(molecule: Molecule) -> Table:

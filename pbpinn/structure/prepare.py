@@ -75,6 +75,15 @@ def prepare(source: str | Path, options: StructureOptions = _DEFAULTS) -> Prepar
     return Prepared(molecule, plain_name(path).stem, report)
 
 
+def count_models(path: Path) -> int:
+    text = read_text(path)
+    if is_mmcif(text):
+        from pbpinn.structure.mmcif import parse_mmcif
+
+        return len(parse_mmcif(text, str(path)))
+    return len(split_models(text, str(path)))
+
+
 def _require_atoms(path: Path, models: int) -> None:
     if not models:
         raise InputError(f"{path} has no atoms: expected the ATOM or HETATM records of a PDB, mmCIF or PQR file")

@@ -45,7 +45,7 @@ def choose_atoms(chains: Strings, residue_names: Strings, options: StructureOpti
     keep = np.ones(len(chains), dtype=bool)
     if options.chains:
         present = list(dict.fromkeys(chains.tolist()))
-        wanted = [_match_chain(chain, present) for chain in options.chains]
+        wanted = [match_chain(chain, present) for chain in options.chains]
         keep = np.isin(chains, wanted)
         ledger.remove("other_chains", int((~keep).sum()))
     names = np.strings.upper(residue_names) if options.drop else residue_names
@@ -62,7 +62,7 @@ def choose_atoms(chains: Strings, residue_names: Strings, options: StructureOpti
     return keep
 
 
-def _match_chain(chain: str, present: list[str]) -> str:
+def match_chain(chain: str, present: list[str]) -> str:
     """Letter case matters only in a file that has both "A" and "a"."""
     for candidate in (chain, chain.upper(), chain.lower()):
         if candidate in present:

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Literal
 
 from pbpinn.errors import InputError
+from pbpinn.files import write_whole
 from pbpinn.structure.records import Record
-from pbpinn.structure.text import decode, write_whole
+from pbpinn.structure.text import decode
 
 _PDB_ID = re.compile(r"(?:pdb_0000)?([1-9][a-z0-9]{3})", re.IGNORECASE)
 _RCSB = "https://files.rcsb.org/download"

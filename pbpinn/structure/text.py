@@ -1,7 +1,6 @@
-"""Reading text and writing files, for structures, ligands and tables alike."""
+"""Reading text, for structures, ligands and tables alike."""
 
 import gzip
-import uuid
 import zlib
 from pathlib import Path
 
@@ -34,18 +33,3 @@ def decode(data: bytes, source: str) -> str:
     if not text.strip():
         raise InputError(f"{source} is empty")
     return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def write_whole(path: str | Path, data: bytes) -> None:
-    """Replace a file in one step, so that a failed or interrupted write leaves the earlier file as it was."""
-    target = Path(path).resolve()
-    partial = target.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            partial.write_bytes(data)
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}") from None

@@ -31,6 +31,9 @@ STUDIES = {
     "burgers": Takes(TRAINING, REPEATS),
     "riccati": Takes(TRAINING, REPEATS),
     "fractional": Takes(frozenset(), frozenset({"epochs"})),
+    "born": Takes(TRAINING, frozenset()),
+    "kirkwood": Takes(TRAINING, frozenset()),
+    "lysozyme": Takes(TRAINING, frozenset({"epochs"})),
 }
 
 

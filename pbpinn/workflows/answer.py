@@ -6,9 +6,12 @@ from typing import Any
 from torch import Tensor, nn
 
 from pbpinn.arrays import Floats
+from pbpinn.networks.hybrid import HybridNetwork
+from pbpinn.networks.local import LocalNetwork
 from pbpinn.physics.checks import check_network
-from pbpinn.settings import DEFAULT_TOLERANCE
+from pbpinn.settings import DEFAULT_TOLERANCE, Network
 from pbpinn.training.history import History
+from pbpinn.workflows.hybrid import add_kinks
 from pbpinn.workflows.job import Job
 from pbpinn.workflows.ladder import Ladder, Progress
 from pbpinn.workflows.refine import Estimate, refine
@@ -25,7 +28,7 @@ class Answer:
     failure: str | None
     """Why this is no answer."""
     reaction: Floats
-    coulomb: Floats
+    coulomb_energy: float
     history: History
     details: dict[str, Any]
     """For the summary."""
@@ -38,17 +41,23 @@ def refine_solvation(ladder: Ladder, forces: bool = False) -> tuple[Estimate, st
     return refine([(1, ladder)], lambda energy: tolerance * abs(energy), least=2 if forces else 0)
 
 
-def train_local(job: Job, progress: Progress | None) -> Answer:
+def answer_local(job: Job, progress: Progress | None) -> Answer:
     with job.seconds.stage("train"):
         ladder = Ladder(job.plan, job.data, progress)
         estimate, failure = refine_solvation(ladder, job.extras.forces)
         network = estimate.network()
     with job.seconds.stage("checks"):
         checks = check_network(network, ladder.levels[-1].problem, job.plan.settings.training.seed)
+    histories = [level.history for level in ladder.levels]
+    final: LocalNetwork | HybridNetwork = network
+    if job.plan.settings.network is Network.HYBRID and not failure:
+        with job.seconds.stage("kinks"):
+            final, history = add_kinks(network, ladder.levels[-1].problem, job.plan.settings.training.seed)
+        histories.append(history)
     forces = None
     if job.extras.forces and not failure:
         with job.seconds.stage("forces"):
-            forces = -estimate.gradient()[:, :3]
+            forces = -estimate.gradient()
     levels = [
         {
             "degree": level.problem.layout.resolution.degree,
@@ -61,14 +70,14 @@ def train_local(job: Job, progress: Progress | None) -> Answer:
         for level in ladder.levels
     ]
     return Answer(
-        network=network,
-        state=network.state(),
+        network=final,
+        state=final.state(),
         energy=estimate.energy,
         error=estimate.error,
         failure=failure,
-        reaction=estimate.limit(lambda level: level.reaction),
-        coulomb=ladder.coulomb,
-        history=History.concatenate(level.history for level in ladder.levels),
+        reaction=estimate.reaction,
+        coulomb_energy=ladder.coulomb_energy,
+        history=History.concatenate(histories),
         details={"checks": checks, "levels": levels},
         forces=forces,
     )

@@ -11,7 +11,7 @@ from typing import Any
 from pbpinn.errors import InputError
 from pbpinn.geometry.mesh import Mesh, build_mesh
 from pbpinn.geometry.solute import atom_radii
-from pbpinn.physics.data import Data
+from pbpinn.observations.data import Data, read_data_table
 from pbpinn.physics.nonpolar import accessible_area
 from pbpinn.settings import Network, Settings, Surface
 from pbpinn.structure.check import check
@@ -95,13 +95,13 @@ def prepare_job(source: Source, settings: Settings, extras: Extras) -> Job:
     with seconds.stage("read"):
         structure = read_structure(source, settings.structure)
         molecule = structure.molecule
-        data = _read_data(extras, molecule, settings)
-    if data is not None:
+    if extras.data or extras.pygbe:
         # A data term does not vanish, so the answer depends on the weights unless their spread decays.
         weighting = _DECAYING.get(settings.training.weighting, settings.training.weighting)
         settings = replace(settings, training=replace(settings.training, weighting=weighting))
     with seconds.stage("solute"):
         plan = Plan.of(molecule, settings)
+    data = _read_data(extras, plan)
 
     def mesh() -> Mesh:
         with seconds.stage("mesh"):
@@ -111,11 +111,15 @@ def prepare_job(source: Source, settings: Settings, extras: Extras) -> Job:
     with ThreadPoolExecutor(1) as pool, seconds.stage("sample"):
         meshed = pool.submit(mesh)
         if settings.network is not Network.DENSE:
-            for level in range(plan.scale.first_answer + 1):
-                plan.layout(level)
+            plan.lay_out_first_levels()
         area = accessible_area(plan.solute.atoms)
     return Job(structure, plan, extras, data, meshed.result(), area, seconds)
 
 
-def _read_data(extras: Extras, molecule: Molecule, settings: Settings) -> Data | None:
-    return None
+def _read_data(extras: Extras, plan: Plan) -> Data | None:
+    if extras.pygbe:
+        from pbpinn.observations.compare import pygbe_data
+        from pbpinn.observations.pygbe import read_pygbe
+
+        return pygbe_data(read_pygbe(extras.pygbe), plan.solute, plan.settings)
+    return read_data_table(extras.data, plan.solute.balls) if extras.data else None

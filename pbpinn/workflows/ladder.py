@@ -1,6 +1,6 @@
 """Training one solute's networks from coarse to fine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import torch
@@ -8,7 +8,7 @@ import torch
 from pbpinn.arrays import Floats
 from pbpinn.errors import InputError
 from pbpinn.networks.local import LocalNetwork
-from pbpinn.physics.data import Data
+from pbpinn.observations.data import Data
 from pbpinn.physics.energy import coulomb_at_atoms, energy_parts, reaction_potentials
 from pbpinn.physics.weak_form import CONVERGED, WeakForm
 from pbpinn.settings import Device
@@ -22,9 +22,10 @@ Progress = Callable[[str, int, float], None]
 """Called after every step with the stage, the step within it and the energy in kJ/mol."""
 
 _STEPS = {Optimizer.LM: 40, Optimizer.LBFGS: 3000, Optimizer.ADAM: 10_000}
-_STEPS_WITH_DATA = 12
+_STEPS_WITH_DATA = 10
 _SETTLED_ENERGY = 1e-3
 _SETTLED_POTENTIAL = 1e-2
+_SETTLED_LOSS = 2e-2
 
 
 def torch_device(device: Device) -> torch.device:
@@ -57,6 +58,8 @@ class Ladder:
         whole, self._far = coulomb_at_atoms(self.blank_network(0).atoms)
         self.coulomb: Floats = whole.cpu().numpy()
         """The other charges' potential in ε_in at each atom, in kT/e."""
+        self.coulomb_energy = self.medium.kt * float(plan.molecule.charges @ self.coulomb) / 2
+        self.steps = 0
 
     def set_salt(self, salt: float) -> None:
         """Move on to more salt than the plan's, keeping the networks as the place to start."""
@@ -87,16 +90,20 @@ class Ladder:
 
     def _train(self, problem: WeakForm, index: int) -> Level:
         options = self.plan.settings.training
-        watch = _Watch(problem, self._far, index, self._progress)
+        options = replace(options, seed=(options.seed + 7919 * index) % 2**32)
         steps = _STEPS_WITH_DATA if self._data and options.optimizer is Optimizer.LM else _STEPS[options.optimizer]
-        training = train(
-            problem, replace(options, seed=(options.seed + 7919 * index) % 2**32), steps, watch, Damping(0)
-        )
+        watch = _Watch(problem, self._far, index, self._progress)
+        training = train(problem, options, steps, watch, Damping(0))
+        self.steps += len(training.history)
+        converged = _solved(problem, training.losses) and (watch.settled or training.stop is Stop.STALLED)
         with torch.no_grad():
-            solved = watch.solved(problem.residuals() if training.stop is Stop.STALLED else None)
             parts = self.medium.kt * energy_parts(problem, self._far)
-            converged = solved and (watch.settled or training.stop is Stop.STALLED)
             return Level(problem, training.history, converged, parts, reaction_potentials(problem, self._far))
+
+
+def _solved(problem: WeakForm, losses: Mapping[str, Floats]) -> bool:
+    """Data pull against the equation, so with data the physics terms do not vanish."""
+    return problem.data is not None or max(map(float, losses.values())) < CONVERGED**2
 
 
 class _Watch:
@@ -104,26 +111,23 @@ class _Watch:
 
     def __init__(self, problem: WeakForm, far: torch.Tensor, level: int, progress: Progress | None) -> None:
         self._problem, self._far, self._level, self._progress = problem, far, level, progress
-        self._energy, self._potential = 0.0, torch.zeros((), device=far.device)
-        self._residual = float("inf")
+        self._energy, self._loss, self._potential = 0.0, 0.0, torch.zeros((), device=far.device)
         self.settled = False
-
-    def solved(self, residuals: dict[str, torch.Tensor] | None) -> bool:
-        """Data pull against the equation, so with data the physics terms do not vanish."""
-        if residuals is not None:
-            self._residual = float(torch.stack([values.square().mean() for values in residuals.values()]).max()) ** 0.5
-        return self._residual < CONVERGED or self._problem.data is not None
 
     def __call__(self, step: Step) -> bool:
         problem = self._problem
         parts = problem.medium.kt * energy_parts(problem, self._far)
         energy, potential = float(parts.sum()), problem.state.interface_potential.detach()
-        self.settled = abs(energy - self._energy) <= _SETTLED_ENERGY * abs(parts).sum() and bool(
-            (potential - self._potential).norm() <= _SETTLED_POTENTIAL * potential.norm()
-        )
-        self._energy, self._potential = energy, potential
+        loss = sum(map(float, step.losses.values()))
+        if problem.data is None:
+            steady = bool((potential - self._potential).norm() <= _SETTLED_POTENTIAL * potential.norm())
+        else:
+            # The potential follows the weights to the last step, along a valley in which their plain sum is least.
+            steady = abs(loss - self._loss) <= _SETTLED_LOSS * loss + CONVERGED**2
+        self.settled = steady and bool(abs(energy - self._energy) <= _SETTLED_ENERGY * abs(parts).sum())
+        self._energy, self._loss, self._potential = energy, loss, potential
         step.log.update(level=self._level, energy_kj_mol=energy)
         if self._progress:
             self._progress(f"training level {self._level}", step.number, energy)
         # With data the answer depends on the weights, so their spread is left to decay to the end.
-        return self.solved(step.residuals) and self.settled and problem.data is None
+        return problem.data is None and self.settled and _solved(problem, step.losses)

@@ -24,11 +24,11 @@ class Plan:
     _layouts: dict[int, Layout] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, molecule: Molecule, settings: Settings, scale: Scale | None = None) -> "Plan":
+    def of(cls, molecule: Molecule, settings: Settings, scale: Scale | None = None, difference: bool = False) -> "Plan":
         if np.abs(molecule.positions).max() > _FARTHEST:
             raise InputError(f"coordinates must be within {_FARTHEST:g} Å of the origin; move the molecule nearer")
         solute = build_solute(molecule, settings.surface, settings.probe)
-        plan = cls(molecule, settings, solute, scale or Scale.of(solute.balls))
+        plan = cls(molecule, settings, solute, scale or Scale.of(solute.balls, difference))
         if obstacle := plan.obstacle(plan.scale.first_answer):
             raise InputError(f"the molecule is too large: {obstacle}. Solve a part of it with --chain")
         return plan
@@ -37,6 +37,11 @@ class Plan:
         if level not in self._layouts:
             self._layouts[level] = lay_out(self.solute, self.scale.resolution(level), self.settings.medium)
         return self._layouts[level]
+
+    def lay_out_first_levels(self) -> None:
+        """Do now what every training will need."""
+        for level in range(self.scale.first_answer + 1):
+            self.layout(level)
 
     def obstacle(self, level: int, copies: float = 1) -> str | None:
         """Why this level cannot be trained here, if it cannot."""

@@ -1,9 +1,7 @@
 """From successive levels to an answer with an error bar: Richardson extrapolation, and growth to a tolerance."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -11,20 +9,19 @@ from pbpinn.arrays import Floats
 from pbpinn.errors import InputError
 from pbpinn.networks.local import LocalNetwork
 from pbpinn.physics.derivatives import energy_gradient
-from pbpinn.workflows.ladder import Ladder, Level
+from pbpinn.workflows.ladder import Ladder
 
 # Where balls overlap, the creases make errors fall at a fixed rate, so the error left after a level is a fixed part
 # of the change that the level made: rate 2.4 for energies, 6 for the potential in the solvent, 1.5 for forces.
 _ENERGY_LEFT = 0.7
 _POTENTIAL_LEFT = 0.2
 _FORCE_LEFT = 2.0
-# The part of that change that stays in doubt. Creases differ in their rates, which many of them average out.
-_DOUBT_OF_MANY = 0.12
+# What stays in doubt: a part of the whole change, and a part of each atom's own, since creases differ in their rates.
+_DOUBT, _SCATTER = 0.12, 0.7
 _DOUBT_WITHOUT_CREASES = 0.3
 
-_Value = TypeVar("_Value", float, Floats)
 Terms = Sequence[tuple[int, Ladder]]
-"""A signed sum of solutes. The first is the largest."""
+"""One solute, or a complex less its partners, whose atoms in order are the complex's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,40 +32,53 @@ class Estimate:
     level: int
 
     @property
+    def _pair(self) -> tuple[int, int]:
+        return self.level - 1, self.level
+
+    @property
     def _creased(self) -> bool:
-        return any((ladder.plan.layout(0).points.hosts >= 0).any() for _, ladder in self.terms)
+        return bool((self.terms[0][1].plan.layout(0).points.hosts >= 0).any())
 
-    def limit(self, read: Callable[[Level], _Value], terms: Terms | None = None) -> _Value:
-        """Extrapolate an energy, or a potential at the atoms, of the sum or of some other terms."""
-        coarse, fine = (self._sum(read, at, terms or self.terms) for at in (self.level - 1, self.level))
-        return fine + self._creased * _ENERGY_LEFT * (fine - coarse)
+    def _limit(self, coarse: Floats, fine: Floats, left: float = _ENERGY_LEFT) -> Floats:
+        return fine + self._creased * left * (fine - coarse)
 
-    @staticmethod
-    def _sum(read: Callable[[Level], _Value], at: int, terms: Terms) -> _Value:
-        first, *rest = (sign * read(ladder.level(at)) for sign, ladder in terms)
-        return sum(rest, first)
+    def _parts(self) -> Floats:
+        """(2, parts): the sum's energy at the two levels."""
+        total: Floats = np.sum([[sign * ladder.level(at).parts for at in self._pair] for sign, ladder in self.terms], 0)
+        return total
+
+    def _reactions(self) -> Floats:
+        """(2, atoms): the reaction potential at the whole's atoms, less that in their own partner."""
+        whole, *parts = (np.array([ladder.level(at).reaction for at in self._pair]) for _, ladder in self.terms)
+        return whole - np.concatenate(parts, axis=1) if parts else whole
 
     @property
     def energy(self) -> float:
         """In kJ/mol."""
-        return self.limit(lambda level: float(level.parts.sum()))
+        return float(self._limit(*self._parts()).sum())
+
+    @property
+    def reaction(self) -> Floats:
+        """In kT/e: the energy's derivative in each atom's charge."""
+        return self._limit(*self._reactions())
 
     @property
     def error(self) -> float:
         """The energy's two parts err in opposite directions, so each one's change counts for itself."""
-        coarse, fine = (self._sum(lambda level: level.parts, at, self.terms) for at in (self.level - 1, self.level))
-        balls = self.terms[0][1].plan.solute.balls
-        doubt = _DOUBT_OF_MANY + 1 / math.sqrt(len(balls)) if self._creased else _DOUBT_WITHOUT_CREASES
-        return doubt * float(np.abs(fine - coarse).sum())
+        change, whole = float(np.abs(np.diff(self._parts(), axis=0)).sum()), self.terms[0][1]
+        if not self._creased:
+            return _DOUBT_WITHOUT_CREASES * change
+        by_atom = whole.medium.kt * whole.plan.molecule.charges * np.diff(self._reactions(), axis=0) / 2
+        return _DOUBT * change + _SCATTER * float(np.linalg.norm(by_atom))
 
     @property
     def converged(self) -> bool:
-        return all(ladder.level(at).converged for _, ladder in self.terms for at in (self.level - 1, self.level))
+        return all(ladder.level(at).converged for _, ladder in self.terms for at in self._pair)
 
     def gradient(self) -> Floats:
-        """(atoms, 4): the first term's energy's derivatives in x, y, z and the charge."""
-        coarse, fine = (energy_gradient(self.terms[0][1].level(at).problem) for at in (self.level - 1, self.level))
-        return fine + self._creased * np.array([*[_FORCE_LEFT] * 3, _ENERGY_LEFT]) * (fine - coarse)
+        """(atoms, 3): the first term's energy's derivatives in the coordinates."""
+        coarse, fine = (energy_gradient(self.terms[0][1].level(at).problem) for at in self._pair)
+        return self._limit(coarse, fine, _FORCE_LEFT)
 
     def network(self) -> LocalNetwork:
         """The first term's network. The finer one has all the coarser one's neurons, so their limit is one network."""

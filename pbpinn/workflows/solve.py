@@ -1,5 +1,6 @@
 """The main job: from a structure to its solvation energy and its potential."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -12,9 +13,10 @@ from pbpinn.results.folder import header, read_summary, replacing, require_writa
 from pbpinn.results.result import KIND, OWN_FILES, Result
 from pbpinn.results.tables import atom_and_residue_tables, energy_shares
 from pbpinn.settings import Network, Options, Settings
-from pbpinn.workflows.answer import Answer, train_local
+from pbpinn.training.options import TrainingOptions
+from pbpinn.workflows.answer import Answer, answer_local
 from pbpinn.workflows.job import Extras, Job, Source, prepare_job
-from pbpinn.workflows.ladder import Progress
+from pbpinn.workflows.ladder import Ladder, Progress
 
 
 def solve(
@@ -40,14 +42,21 @@ def solve(
     return run_job(prepare_job(source, settings, extras), folder, progress)
 
 
-def run_job(job: Job, folder: Path | None, progress: Progress | None = None) -> Result:
-    molecule, settings = job.plan.molecule, job.plan.settings
+def train_network(job: Job, progress: Progress | None = None) -> Answer:
+    settings = job.plan.settings
+    if job.data is not None and job.extras.data:
+        # A table has no atoms to compare with ours, so its frame is judged by a coarse network that ignores it.
+        rough = Ladder(replace(job.plan, settings=replace(settings, training=TrainingOptions()))).level(0)
+        job.data.require_same_frame(potential_at(rough.problem.network, job.data.points, job.data.sides))
     if settings.network is Network.DENSE:
-        from pbpinn.workflows.dense import train_dense
+        from pbpinn.workflows.dense import answer_dense
 
-        answer = train_dense(job, progress)
-    else:
-        answer = train_local(job, progress)
+        return answer_dense(job, progress)
+    return answer_local(job, progress)
+
+
+def run_job(job: Job, folder: Path | None, progress: Progress | None = None) -> Result:
+    molecule, settings, answer = job.plan.molecule, job.plan.settings, train_network(job, progress)
     if answer.failure:
         summary = _summary(job, answer)
         # The record of a failed run is kept for diagnosis, but never in the place of an answer.
@@ -79,7 +88,7 @@ def _summary(job: Job, answer: Answer) -> dict[str, Any]:
         "converged": converged,
         "solvation_energy_kj_mol": answer.energy if converged else None,
         "energy_error_estimate_kj_mol": answer.error if converged else None,
-        "coulomb_energy_kj_mol": settings.medium.kt * float(molecule.charges @ answer.coulomb) / 2,
+        "coulomb_energy_kj_mol": answer.coulomb_energy,
         "nonpolar_energy_kj_mol": nonpolar_energy(job.accessible_area),
         "accessible_area_a2": job.accessible_area,
         "steps": len(answer.history),
@@ -87,8 +96,7 @@ def _summary(job: Job, answer: Answer) -> dict[str, Any]:
     if not converged:
         summary["failure"] = answer.failure
     if data := job.data:
-        found = potential_at(answer.network, data.points, data.sides(job.plan.solute.balls))
-        summary["data_misfit"] = float(np.linalg.norm(found - data.potentials) / np.linalg.norm(data.potentials))
-        summary["data"] = {"source": data.source, "points": len(found), "differences": data.differences}
+        summary["data_misfit"] = data.misfit(potential_at(answer.network, data.points, data.sides))
+        summary["data"] = {"source": data.source, "points": len(data.points), "differences": data.differences}
     rest = {"settings": settings.flat(), "structure": job.structure.report, "seconds": dict(job.seconds)}
     return summary | answer.details | rest

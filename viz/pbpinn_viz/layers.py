@@ -9,7 +9,7 @@ from pbpinn.arrays import Floats, Ints
 from pbpinn.errors import InputError
 from pbpinn.geometry.balls import Balls
 from pbpinn.geometry.mesh import Mesh
-from pbpinn.geometry.power import PowerTree, directions, dots, lengths
+from pbpinn.geometry.power import directions, dots, lengths
 from pbpinn.results.colours import SCALE, touchable
 from pbpinn_viz.scene import Layer
 
@@ -32,7 +32,7 @@ def slice_layers(potential: Function, solute: Balls, frame: Floats, height: floa
     a, b, c, d = numbers[:-1, :-1], numbers[1:, :-1], numbers[1:, 1:], numbers[:-1, 1:]
     faces = np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3)
     layers = [Layer(points, faces, np.nan_to_num(potential(points)).clip(-1e6, 1e6), lit=False)]
-    power = np.minimum(PowerTree(solute).power(points, 25.0), 25.0).reshape(numbers.shape)
+    power = np.minimum(solute.power(points, 25.0), 25.0).reshape(numbers.shape)
     if loops := find_contours(power, 0.0):
         outline = low + spacing * np.pad(np.vstack(loops), ((0, 0), (0, 1)), constant_values=0.2)
         layers.append(Layer(outline @ frame, _segments([len(loop) for loop in loops]), lit=False))
@@ -57,7 +57,7 @@ def isosurface_layers(potential: Function, solute: Balls, level: float) -> list[
         if (sign * values).min() < level < (sign * values).max():
             vertices, faces, _, _ = marching_cubes(sign * values, level)
             vertices = low + spacing * vertices
-            faces = faces[np.isinf(PowerTree(solute).power(vertices, 0.0))[faces].any(axis=1)]
+            faces = faces[np.isinf(solute.power(vertices, 0.0))[faces].any(axis=1)]
             used, faces = np.unique(faces, return_inverse=True)
             if len(used):
                 tint = "#{:02x}{:02x}{:02x}".format(*colour)
@@ -86,7 +86,6 @@ def field_line_layers(potential: Function, field: Function, mesh: Mesh, solute: 
 
 def trace_field_lines(field: Function, seeds: Floats, senses: Floats, solute: Balls) -> list[Floats]:
     """Follow the field (sense 1) or go against it (-1) by the midpoint rule, into the solute or well away from it."""
-    tree = PowerTree(solute)
     paths = np.full((round(4 * _MARGIN / _LINE_STEP), *seeds.shape), np.nan)
     paths[0], active = seeds, np.arange(len(seeds))
     for step in range(1, len(paths)):
@@ -94,7 +93,7 @@ def trace_field_lines(field: Function, seeds: Floats, senses: Floats, solute: Ba
         first = directions(field(here))
         second = directions(field(here + stride * first / 2))
         paths[step, active] = ahead = here + stride * second
-        ball = tree.nearest(ahead)
+        ball = solute.nearest(ahead)
         heights = lengths(ahead - solute.centres[ball]) - solute.radii[ball]
         active = active[(heights > 0) & (heights < _MARGIN) & (dots(first, second) > 0)]
         if not len(active):

@@ -1,0 +1,71 @@
+"""The error of the default network against its size, for a ball whose solution is known."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+
+import numpy as np
+
+from pbpinn.arrays import Floats
+from pbpinn.networks.storage import potential_at
+from pbpinn.physics.medium import Medium
+from pbpinn.settings import Settings
+from pbpinn.structure.molecule import Molecule
+from pbpinn.studies.catalogue import Request
+from pbpinn.studies.report import Cell, Curve, Figure, Metric, Plot, Report, Table
+from pbpinn.training.history import History
+from pbpinn.units import WATER_RADIUS
+from pbpinn.workflows.ladder import Ladder
+from pbpinn.workflows.plan import Plan
+
+_LEVELS = 4
+_ERRORS = {
+    "energy_error": ("relative error of the solvation energy", 1e-3),
+    "solvent_error": (f"relative L2 error of the potential {WATER_RADIUS} Å outside", 5e-3),
+    "surface_error": ("the same on the surface", 1e-2),
+    "interior_error": ("the same inside", 1e-3),
+}
+
+
+def against_size(
+    name: str,
+    reference: str,
+    molecule: Molecule,
+    medium: Medium,
+    energy: float,
+    potential: Callable[[Floats], Floats],
+    request: Request,
+) -> Report:
+    """The molecule's one ball is at the origin. The bounds hold for the largest network."""
+    ladder, radius = Ladder(Plan.of(molecule, Settings(medium, request.options))), molecule.radii.max()
+    random = np.random.default_rng(request.options.seed)
+    rays = random.normal(size=(1000, 3))
+    rays /= np.linalg.norm(rays, axis=1, keepdims=True)
+    inner = radius * rays * np.cbrt(random.random((len(rays), 1)))
+    shells = [((radius + WATER_RADIUS) * rays, -1.0), ((radius + 1e-9) * rays, -1.0), (inner, 1.0)]
+    rows: list[list[Cell]] = []
+    sizes, errors = [], []
+    for index in range(_LEVELS):
+        level = ladder.level(index)
+        found = [potential_at(level.problem.network, points, np.full(len(points), z)) for points, z in shells]
+        exact = [potential(points) for points, _ in shells]
+        misses = [
+            float(np.linalg.norm(ours - true) / np.linalg.norm(true)) for ours, true in zip(found, exact, strict=True)
+        ]
+        errors.append([abs(float(level.parts.sum()) / energy - 1), *misses])
+        sizes.append(sum(weights.numel() for weights in level.problem.parameters()))
+        resolution = level.problem.layout.resolution
+        rows.append([resolution.degree, resolution.spacing, sizes[-1], float(level.parts.sum()), *errors[-1]])
+    curves = [
+        Curve(error.removesuffix("_error"), np.array(sizes, float), column, style="markers")
+        for error, column in zip(_ERRORS, np.transpose(errors), strict=True)
+    ]
+    metrics = [Metric(key, value, *_ERRORS[key]) for key, value in zip(_ERRORS, errors[-1], strict=True)]
+    return Report(
+        name,
+        f"{reference}: {energy:.7g} kJ/mol",
+        [*metrics, Metric("unconverged", sum(not level.converged for level in ladder.levels), "networks", 0)],
+        [Table("sizes", "Error against size", ("degree", "spacing", "weights", "energy_kj_mol", *_ERRORS), rows)],
+        [Figure("sizes", name.title(), [[Plot("", "trained weights", "relative error", curves, log="xy")]])],
+        asdict(medium) | asdict(request.options),
+        History.concatenate(level.history for level in ladder.levels),
+    )

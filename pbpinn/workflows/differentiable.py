@@ -1,0 +1,60 @@
+"""The solvation energy as a torch function of coordinates and charges."""
+
+from typing import Any, Unpack
+
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from pbpinn.errors import InputError, NotConvergedError
+from pbpinn.settings import Network, Options, Settings
+from pbpinn.structure.molecule import Molecule
+from pbpinn.workflows.answer import refine_solvation
+from pbpinn.workflows.job import Extras, read_structure
+from pbpinn.workflows.ladder import Ladder
+from pbpinn.workflows.plan import Plan
+
+
+class _Energy(torch.autograd.Function):
+    """Hands autograd a value and its gradient, both already worked out."""
+
+    @staticmethod
+    def forward(context: Any, positions: Tensor, charges: Tensor, energy: float, gradient: Tensor) -> Tensor:
+        context.save_for_backward(gradient[:, :3].to(positions), gradient[:, 3].to(charges))
+        return positions.new_tensor(energy)
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(context: Any, slope: Tensor) -> tuple[Tensor | None, ...]:
+        by_position, by_charge = context.saved_tensors
+        return slope * by_position, slope * by_charge, None, None
+
+
+def solvation_energy(
+    positions: Tensor | ArrayLike, charges: Tensor | ArrayLike, radii: Tensor | ArrayLike, **options: Unpack[Options]
+) -> Tensor:
+    """The polar solvation energy in kJ/mol, once differentiable in `positions` (n, 3) in Å and `charges` (n,) in e.
+
+    Each call trains a network. The derivatives come from the trained network's adjoint, not from differences.
+    """
+    positions, charges, radii = (
+        values
+        if isinstance(values, Tensor) and values.is_floating_point()
+        else torch.as_tensor(values, dtype=torch.float64)
+        for values in (positions, charges, radii)
+    )
+    settings = Settings.of(**options)
+    if radii.requires_grad or settings.network is not Network.LOCAL:
+        raise InputError("the energy is differentiable in positions and charges, with the default network")
+    Extras(forces=positions.requires_grad).check(settings)
+    atoms = Molecule.from_arrays(*(values.detach().cpu().double().numpy() for values in (positions, charges, radii)))
+    plan = Plan.of(read_structure(atoms, settings.structure).molecule, settings)
+    estimate, failure = refine_solvation(Ladder(plan), forces=positions.requires_grad)
+    if failure:
+        raise NotConvergedError(failure)
+    gradient = torch.zeros(len(atoms), 4, dtype=torch.float64)
+    gradient[:, 3] = torch.from_numpy(settings.medium.kt * estimate.reaction)
+    if positions.requires_grad:
+        gradient[:, :3] = torch.from_numpy(estimate.gradient())
+    energy: Tensor = _Energy.apply(positions, charges, estimate.energy, gradient)  # type: ignore[no-untyped-call]
+    return energy

@@ -1,0 +1,132 @@
+"""A solvation or binding energy over a range of salt or pH, each point starting from the last one's networks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+
+from pbpinn.errors import InputError, NotConvergedError
+from pbpinn.results.folder import header, replacing, require_writable, write_summary
+from pbpinn.results.tables import Table, write_table
+from pbpinn.settings import Options, Settings
+from pbpinn.structure.molecule import Molecule
+from pbpinn.workflows.answer import refine_solvation
+from pbpinn.workflows.bind import coulomb_energy, ladders, refine_binding
+from pbpinn.workflows.job import Source
+from pbpinn.workflows.ladder import Progress
+from pbpinn.workflows.partners import Partners, plan_system
+from pbpinn.workflows.refine import Terms
+
+KIND = "scan"
+_MOST_POINTS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    summary: dict[str, Any]
+    """What `pbpinn scan --json` prints. `points` has the table's rows."""
+
+    @property
+    def table(self) -> Table:
+        """The scanned value, the energy and its error estimate come first."""
+        rows = self.summary["points"]
+        return {name: np.array([row[name] for row in rows]) for name in rows[0]}
+
+    def save(self, folder: str | Path) -> None:
+        with replacing(Path(folder), KIND, ("summary.json", "scan.csv", "scan.png")) as scratch:
+            write_table(self.table, scratch / "scan.csv")
+            write_summary(self.summary, scratch)
+
+
+def scan(
+    first: Source,
+    second: Source | None = None,
+    output: str | Path | None = None,
+    *,
+    salts: Sequence[float] = (),
+    phs: Sequence[float] = (),
+    partners: Partners | None = None,
+    progress: Progress | None = None,
+    **options: Unpack[Options],
+) -> Scan:
+    """The solvation energy at each of `salts` or `phs`; or the binding energy, with partners as for `bind`."""
+    if (len(salts) and "salt" in options) or (len(phs) and "ph" in options):
+        raise InputError("give the scanned quantity once: salts or salt, phs or ph")
+    if output is not None:
+        require_writable(Path(output), KIND)
+    sources = [first] if second is None else [first, second]
+    found = run_scan(sources, Settings.of(**options), partners, salts, phs, progress)
+    if output is not None:
+        found.save(output)
+    return found
+
+
+def run_scan(
+    sources: Sequence[Source],
+    settings: Settings,
+    partners: Partners | None,
+    salts: Sequence[float],
+    phs: Sequence[float],
+    progress: Progress | None = None,
+) -> Scan:
+    if bool(len(salts)) == bool(len(phs)):
+        raise InputError("a scan runs over salt or over pH: give several values of one, as in --salt 0.01,0.1,1")
+    values = sorted(set(map(float, [*salts, *phs])))
+    if len(values) > _MOST_POINTS:
+        raise InputError(f"a scan has at most {_MOST_POINTS} points, got {len(values)}")
+    if len(salts):
+        over, each = "salt_molar", [replace(settings, medium=replace(settings.medium, salt=salt)) for salt in values]
+    else:
+        over, each = "ph", [replace(settings, structure=replace(settings.structure, ph=ph)) for ph in values]
+    notes: list[str] = []
+    rows = []
+    summary = header(KIND) | {"converged": False, "over": over}
+    for value, terms in zip(values, _systems(sources, each, partners, notes, progress), strict=True):
+        steps_before, binding = sum(ladder.steps for _, ladder in terms), len(terms) > 1
+        estimate, failure = refine_binding(terms) if binding else refine_solvation(terms[0][1])
+        if failure:
+            raise NotConvergedError(f"at {value:g}, {failure}", summary | {"failure": failure})
+        coulomb = coulomb_energy(terms)
+        rows.append(
+            {
+                over: value,
+                f"{'binding' if binding else 'solvation'}_energy_kj_mol": estimate.energy + binding * coulomb,
+                "energy_error_estimate_kj_mol": estimate.error,
+                "coulomb_energy_kj_mol": coulomb,
+                "net_charge": terms[0][1].plan.molecule.net_charge,
+                "steps": sum(ladder.steps for _, ladder in terms) - steps_before,
+            }
+        )
+    flat = settings.flat() | {over.removesuffix("_molar"): values}
+    return Scan(summary | {"converged": True, "points": rows, "settings": flat, "notes": list(dict.fromkeys(notes))})
+
+
+def _systems(
+    sources: Sequence[Source],
+    each: list[Settings],
+    partners: Partners | None,
+    notes: list[str],
+    progress: Progress | None,
+) -> Iterator[Terms]:
+    """Salt comes in rising order, because the first point's lattice reaches far enough for all."""
+    terms: Terms = []
+    for settings in each:
+        if terms and settings.structure == each[0].structure:
+            for _, ladder in terms:
+                ladder.set_salt(settings.medium.salt)
+        else:
+            system = plan_system(sources, settings, partners, scale=terms[0][1].plan.scale if terms else None)
+            notes += system.notes
+            if not terms or not _same(system.plans[0].molecule, terms[0][1].plan.molecule):
+                earlier, terms = terms, ladders(system, progress)
+                for (_, ladder), (_, start) in zip(terms, earlier, strict=False):
+                    ladder.start_from(start)
+        yield terms
+
+
+def _same(first: Molecule, second: Molecule) -> bool:
+    return all(
+        np.array_equal(getattr(first, name), getattr(second, name)) for name in ("positions", "charges", "radii")
+    )
