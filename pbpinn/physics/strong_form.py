@@ -5,7 +5,6 @@ Each residual is divided by the size that its terms are expected to have, so tha
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -17,21 +16,13 @@ from pbpinn.errors import InputError
 from pbpinn.geometry.sampling import Samples
 from pbpinn.networks.dense import COORDINATES, DenseNetwork, gaussian_potential, with_side
 from pbpinn.networks.tanh import Jet
+from pbpinn.observations.data import Data
 from pbpinn.physics.medium import Medium
 from pbpinn.training.problem import Linearisation, Residuals
 
 INSIDE, OUTSIDE = 1.0, -1.0
 NEURONS = 72
 _MOST_DATA = 2000
-
-
-@dataclass(frozen=True, eq=False)
-class Observations:
-    """Known potentials in kT/e. `sides` is +1 for a point inside the solute and -1 outside; None puts all outside."""
-
-    points: Floats
-    potentials: Floats
-    sides: Floats | None = None
 
 
 class _Term(NamedTuple):
@@ -83,7 +74,7 @@ class StrongForm:
         samples: Samples,
         medium: Medium,
         *,
-        data: Observations | None = None,
+        data: Data | None = None,
         far_field: bool = True,
         neurons: int = NEURONS,
         seed: int = 0,
@@ -155,10 +146,10 @@ class StrongForm:
         screened = medium.bjerrum / medium.eps_out * (torch.exp(-medium.kappa * r) / r) @ self._charges
         return _Term((inputs,), 0, lambda outer: outer.value - screened / self._outer_scale)
 
-    def _data(self, data: Observations) -> _Term:
+    def _data(self, data: Data) -> _Term:
         """The last term of eq. 14, at an even subset of a long table."""
         rows = slice(None, None, math.ceil(len(data.points) / _MOST_DATA))
-        inputs = self._inputs(data.points[rows], OUTSIDE if data.sides is None else self._tensor(data.sides[rows]))
+        inputs = self._inputs(data.points[rows], self._tensor(data.sides[rows]))
         known, sides = self._tensor(data.potentials[rows]), inputs[:, 3]
         wanted = known - (1 + sides) / 2 * self.network.coulomb(inputs[:, :3])
         scale, size = self.network.scale(sides), _rms(known) or 1.0

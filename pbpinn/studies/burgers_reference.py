@@ -22,8 +22,9 @@ def method_of_lines(count: int, times: Floats, refinement: int = 4) -> Floats:
 
     def rate(_: float, u: Floats) -> Floats:
         mirrored = np.concatenate([[-u[0], 0], u, [0, -u[-1]]])  # u is odd about both ends
-        diffusion: Floats = VISCOSITY * np.convolve(mirrored, second, "valid")
-        return diffusion - np.convolve(mirrored**2 / 2, first, "valid")
+        diffusion, advection = np.convolve(mirrored, second, "valid"), np.convolve(mirrored**2 / 2, first, "valid")
+        change: Floats = VISCOSITY * diffusion - advection
+        return change
 
     start = np.exp(-((x[1:-1] - LENGTH / 2) ** 2))
     solution = solve_ivp(rate, (0, DURATION), start, t_eval=times, rtol=1e-7, atol=1e-9)

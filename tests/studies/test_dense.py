@@ -8,9 +8,10 @@ from pbpinn.errors import InputError
 from pbpinn.geometry.balls import Balls
 from pbpinn.geometry.sampling import MARGIN, clearance, sample
 from pbpinn.networks.dense import CHARGE_WIDTH, DenseNetwork, gaussian_potential
+from pbpinn.observations.data import Data
 from pbpinn.physics.dense_fit import POINTS, judge, train_dense
 from pbpinn.physics.medium import Medium
-from pbpinn.physics.strong_form import Observations, StrongForm, autograd_jet
+from pbpinn.physics.strong_form import StrongForm, autograd_jet
 from pbpinn.studies.spheres import BornIon
 from pbpinn.training.options import TrainingOptions
 from pbpinn.training.trainer import Stop
@@ -26,7 +27,7 @@ def ion(charge, medium, count=POINTS, **options):
 
 
 def small_problem():
-    data = Observations(np.array([[0.5, 0, 0], [6, 0, 0]]), np.array([50.0, 1.0]), np.array([1.0, -1.0]))
+    data = Data("table", np.array([[0.5, 0, 0], [6, 0, 0]]), np.array([50.0, 1.0]), np.array([1.0, -1.0]), [])
     problem = StrongForm(PAIR.centres, np.array([1.0, -0.5]), sample(PAIR, 6, 0), Medium(), data=data, neurons=4)
     problem.parameters()[0].data.normal_(0, 0.5, generator=torch.Generator().manual_seed(0))
     return problem
@@ -95,7 +96,7 @@ def test_a_born_ion_is_solved_to_a_tenth_of_a_percent(charge, medium):
 def test_data_can_stand_in_for_the_boundary():
     medium = Medium(linear=True)
     exact, points = BornIon(1, 2, medium), sample(BALL, 50, 2).interface
-    data = Observations(points, exact.potential(1.0001 * (points - CENTRE)))
+    data = Data("table", points, exact.potential(1.0001 * (points - CENTRE)), -np.ones(len(points)), [])
     problem, fresh = ion(1, medium, 300, data=data, far_field=False, neurons=30)
     training, fit = train_dense(problem, fresh, TrainingOptions(steps=40))
     assert "far_field" not in training.history.terms
