@@ -88,7 +88,7 @@ class Settings:
         elif self.surface is not Surface.VDW:
             object.__setattr__(self, "probe", WATER_RADIUS)
         if self.tolerance is not None:
-            require_range("--tolerance", self.tolerance, 1e-5, 0.5, "(a fraction: 0.005 is 0.5%)")
+            require_range("--tolerance", self.tolerance, 1e-4, 0.5, "(a fraction: 0.005 is 0.5%)")
             if self.network is Network.DENSE:
                 raise InputError("--tolerance grows the network, and --network dense has one size; drop either")
 

@@ -8,6 +8,7 @@ import typer
 from pbpinn.errors import PbpinnError
 from pbpinn_cli.batch import batch
 from pbpinn_cli.bind import bind
+from pbpinn_cli.example import example
 from pbpinn_cli.export import export
 from pbpinn_cli.map import potential_map
 from pbpinn_cli.prepare import prepare
@@ -38,6 +39,7 @@ app.command()(bind)
 app.command()(scan)
 app.command()(batch)
 app.command()(validate)
+app.command()(example)
 
 
 def main() -> None:

@@ -6,8 +6,8 @@ from pbpinn.errors import InputError
 
 
 def example(name: str) -> Path:
-    """The bundled file called `name`, with or without its extension: `example("1hel")`."""
-    files = sorted(Path(__file__).parent.glob("*.pdb"))
+    """The bundled file or folder called `name`, with or without its extension: `example("1hel")`."""
+    files = sorted(path for path in Path(__file__).parent.iterdir() if path.stem.lstrip("_") == path.stem)
     for path in files:
         if name.lower() in (path.name, path.stem):
             return path

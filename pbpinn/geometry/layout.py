@@ -23,7 +23,8 @@ _ORDER_OF_DIFFERENCES = 35
 _FEW_BALLS = 60
 _LEAST_MARGIN = 2.0
 _DEBYE_LENGTHS = 5
-_DIAMETERS_WITHOUT_SALT = 200
+_REACH_WITHOUT_SALT = 3e4
+"""In Å. The potential is held at 0 there, which shifts it by under 2e-4 kT/e for each e of net charge."""
 
 
 @dataclass(frozen=True)
@@ -90,8 +91,7 @@ def lay_out(solute: Solute, resolution: Resolution, medium: Medium) -> Layout:
     """It serves this medium, and the same with more salt."""
     balls = solute.balls
     ion_layer = solute.atoms.widened(medium.ion_radius)
-    diameter = float(np.ptp(balls.centres, axis=0).max() + 2 * balls.radii.max())
-    reach = min(_DEBYE_LENGTHS / medium.kappa if medium.salt else math.inf, _DIAMETERS_WITHOUT_SALT * diameter)
+    reach = min(_DEBYE_LENGTHS / medium.kappa if medium.salt else math.inf, _REACH_WITHOUT_SALT)
     margin = max(medium.ion_radius, _LEAST_MARGIN) + 0.1
     tiles = lay_tiles(balls, resolution.spacing, margin, max(reach, 20 + balls.radii.max()))
     filled = occupancy(tiles, balls, rays=2)

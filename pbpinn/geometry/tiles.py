@@ -93,9 +93,8 @@ class Tiles:
         smooth everywhere, and zero beyond the coarsest.
         """
         local = cube(*range(NODES))
-        owner, place = (
-            np.ravel_multi_index(tuple(part.T), (n,) * 3) for part, n in ((local // CELLS, 2), (local % CELLS, CELLS))
-        )
+        owner = np.ravel_multi_index(tuple(local.T // CELLS), (2, 2, 2))
+        place = np.ravel_multi_index(tuple(local.T % CELLS), (CELLS,) * 3)
         steps = cube(0, 1)
         # needs[node, step]: does this owned node's support reach into the tile one such step back?
         needs = ((cube(*range(CELLS)) < 2)[:, None] >= steps).all(axis=2)

@@ -21,7 +21,7 @@ def check_network(network: LocalNetwork, problem: WeakForm, seed: int) -> dict[s
     random, solute = np.random.default_rng(seed), network.atoms.solute
     device = network.lattice.weights.device
     interface = torch.as_tensor(_on_surface(solute.balls, random), device=device)
-    layer = Balls(solute.atoms.centres, solute.atoms.radii + max(problem.medium.ion_radius, 1.4) + 0.5)
+    layer = solute.atoms.widened(max(problem.medium.ion_radius, 1.4) + 0.5)
     solvent = _on_surface(layer, random)
     solvent = solvent[solute.balls.sides(solvent) < 0] if len(solvent) else solvent
     jump = network.inside(interface) - network.outside(interface)

@@ -9,7 +9,7 @@ COINCIDENT = 1e-3
 """Charges closer than this many Å to a point count as being at it, and add nothing there."""
 _NODES = 7
 _LEAF = 1500
-_FAR = 1.8
+_FAR = 2.0
 _BLOCK = 1 << 18
 
 

@@ -36,7 +36,8 @@ def energy_parts(problem: WeakForm, far: Tensor) -> Floats:
 
 
 def reaction_potentials(problem: WeakForm, far: Tensor) -> Floats:
-    """At each atom, in kT/e: the potential less the Coulomb potential in ε_in."""
-    cavity = problem.cavity
-    harmonic = (problem.network.atoms.potential[cavity.hosts] * cavity.charge_harmonics).sum(1)
-    return (harmonic - far).cpu().numpy()
+    """(2, atoms), in kT/e: the potential less the Coulomb potential in ε_in, in the same two parts as the energy."""
+    cavity, network = problem.cavity, problem.network
+    whole = (network.atoms.potential[cavity.hosts] * cavity.charge_harmonics).sum(1) - far
+    solvent = network.outside(network.atoms.positions)
+    return torch.stack([whole - solvent, solvent]).cpu().numpy()

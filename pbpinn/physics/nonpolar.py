@@ -11,7 +11,7 @@ _OFFSET = 0.92 * KJ_PER_KCAL
 
 def accessible_area(atoms: Balls) -> float:
     """The area in Å² that a water's centre can reach, to about 0.5%."""
-    widened = Balls(atoms.centres, atoms.radii + WATER_RADIUS)
+    widened = atoms.widened(WATER_RADIUS)
     return float(lay_points(widened, 15 if len(atoms) > 500 else 41).areas(widened).sum())
 
 

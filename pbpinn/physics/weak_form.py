@@ -117,7 +117,7 @@ class WeakForm:
         def goal(term: str, target: Tensor) -> float:
             """No tighter than what brings this term well within convergence."""
             size = float(self._scaled(term, target).square().mean().sqrt())
-            return max(_REDUCTION, 0.25 * CONVERGED / max(size, 1e-30))
+            return max(_REDUCTION, 0.25 * CONVERGED / max(size, 0.25 * CONVERGED))
 
         def follow(outer: Tensor, outer_effect: Tensor, potential_target: Tensor) -> list[_Direction]:
             """A change of the solvent's potential, and the change inside that answers it."""

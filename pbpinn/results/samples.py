@@ -14,13 +14,13 @@ if TYPE_CHECKING:
 
 def training_points(result: "Result") -> dict[str, Floats]:
     """For the default network, `outer` has the solvent's Gauss points in the finest tiles; coarser tiles have more."""
-    balls = result.balls
+    balls, plan = result.balls, Plan.of(result.molecule, result.settings)
     if result.settings.network is Network.DENSE:
         from pbpinn.workflows.dense import training_samples
 
-        samples = training_samples(balls, result.settings)
+        samples = training_samples(plan)
         return {"interior": samples.interior, "interface": samples.interface, "outer": samples.outer}
-    layout = Plan.of(result.molecule, result.settings).layout(len(result.summary["levels"]) - 1)
+    layout = plan.layout(len(result.summary["levels"]) - 1)
     points = layout.points
     return {
         "interior": points.positions(balls, *np.nonzero(points.hosts >= 0)),

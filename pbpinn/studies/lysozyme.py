@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import asdict, replace
-from importlib import resources
 
 import numpy as np
 
@@ -25,7 +24,7 @@ _COMPARED = (
 
 def apbs_energies() -> tuple[Floats, Floats]:
     """Grid spacings in Å and APBS's energies in kJ/mol, as `python -m benchmarks.lysozyme_reference` wrote them."""
-    stored = json.loads((resources.files("pbpinn_data") / "1hel_apbs.json").read_text(encoding="utf-8"))
+    stored = json.loads(example("1hel_apbs").read_text(encoding="utf-8"))
     return np.array(stored["spacing_a"]), np.array(stored["energy_kj_mol"])
 
 

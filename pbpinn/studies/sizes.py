@@ -13,6 +13,7 @@ from pbpinn.structure.molecule import Molecule
 from pbpinn.studies.catalogue import Request
 from pbpinn.studies.report import Cell, Curve, Figure, Metric, Plot, Report, Table
 from pbpinn.training.history import History
+from pbpinn.training.options import TrainingOptions, Weighting
 from pbpinn.units import WATER_RADIUS
 from pbpinn.workflows.ladder import Ladder
 from pbpinn.workflows.plan import Plan
@@ -24,6 +25,15 @@ _ERRORS = {
     "surface_error": ("the same on the surface", 1e-2),
     "interior_error": ("the same inside", 1e-3),
 }
+
+
+def _weightings(molecule: Molecule, medium: Medium, energy: float, seed: int) -> Table:
+    rows: list[list[Cell]] = []
+    for weighting in Weighting:
+        ladder = Ladder(Plan.of(molecule, Settings(medium, TrainingOptions(weighting, seed=seed))))
+        error = abs(float(ladder.level(_LEVELS - 1).parts.sum()) / energy - 1)
+        rows.append([weighting, ladder.steps, error])
+    return Table("weightings", "The largest network under each weighting", ("weighting", "steps", "energy_error"), rows)
 
 
 def against_size(
@@ -60,11 +70,14 @@ def against_size(
         for error, column in zip(_ERRORS, np.transpose(errors), strict=True)
     ]
     metrics = [Metric(key, value, *_ERRORS[key]) for key, value in zip(_ERRORS, errors[-1], strict=True)]
+    tables = [Table("sizes", "Error against size", ("degree", "spacing", "weights", "energy_kj_mol", *_ERRORS), rows)]
+    if request.study:
+        tables.append(_weightings(molecule, medium, energy, request.options.seed))
     return Report(
         name,
         f"{reference}: {energy:.7g} kJ/mol",
         [*metrics, Metric("unconverged", sum(not level.converged for level in ladder.levels), "networks", 0)],
-        [Table("sizes", "Error against size", ("degree", "spacing", "weights", "energy_kj_mol", *_ERRORS), rows)],
+        tables,
         [Figure("sizes", name.title(), [[Plot("", "trained weights", "relative error", curves, log="xy")]])],
         asdict(medium) | asdict(request.options),
         History.concatenate(level.history for level in ladder.levels),

@@ -16,6 +16,8 @@ from pbpinn.workflows.job import Job
 from pbpinn.workflows.ladder import Ladder, Progress
 from pbpinn.workflows.refine import Estimate, refine
 
+_ENOUGH_KJ_MOL = 0.01
+
 
 @dataclass(frozen=True, eq=False)
 class Answer:
@@ -37,8 +39,7 @@ class Answer:
 
 def refine_solvation(ladder: Ladder, forces: bool = False) -> tuple[Estimate, str | None]:
     """Forces converge more slowly than energies, and take a finer network."""
-    tolerance = ladder.plan.settings.tolerance or DEFAULT_TOLERANCE
-    return refine([(1, ladder)], lambda energy: tolerance * abs(energy), least=2 if forces else 0)
+    return refine([(1, ladder)], DEFAULT_TOLERANCE, _ENOUGH_KJ_MOL, least=2 if forces else 0)
 
 
 def answer_local(job: Job, progress: Progress | None) -> Answer:

@@ -152,7 +152,9 @@ def _table(items: list[Item]) -> Table:
 
 
 def _explain(error: BaseException) -> str:
-    return str(error) if isinstance(error, PbpinnError | OSError) else f"{type(error).__name__}: {error}"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror.lower()
+    return str(error) if isinstance(error, PbpinnError) else f"{type(error).__name__}: {error}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -72,10 +72,7 @@ def coulomb_energy(terms: Terms) -> float:
 
 
 def refine_binding(terms: Terms) -> tuple[Estimate, str | None]:
-    tolerance, coulomb = terms[0][1].plan.settings.tolerance, coulomb_energy(terms)
-    if tolerance is None:
-        return refine(terms, lambda desolvation: max(_TOLERANCE * abs(coulomb + desolvation), _ENOUGH_KJ_MOL))
-    return refine(terms, lambda desolvation: tolerance * abs(coulomb + desolvation))
+    return refine(terms, _TOLERANCE, _ENOUGH_KJ_MOL, offset=coulomb_energy(terms))
 
 
 def run_binding(system: System, progress: Progress | None = None) -> Binding:

@@ -38,7 +38,7 @@ def distribute(
     work = itertools.chain([first], work)
     workers = workers or max(1, min(count, CPU_COUNT, int(psutil.virtual_memory().available / _BYTES_PER_WORKER)))
     with _connect(scheduler, workers) as client:
-        running = as_completed()
+        running = as_completed(loop=client.loop)
         keys: dict[object, _Key] = {}
         while True:
             # Dask blames a worker's death on every task that the worker holds, so each thread holds just one.

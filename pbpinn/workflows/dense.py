@@ -2,39 +2,38 @@
 
 from collections.abc import Callable
 
-from pbpinn.geometry.balls import Balls
 from pbpinn.geometry.sampling import Samples, sample
 from pbpinn.physics.coulomb import coulomb_sum
 from pbpinn.physics.dense_fit import POINTS, train_dense
 from pbpinn.physics.strong_form import StrongForm
-from pbpinn.settings import Settings
 from pbpinn.training.trainer import Step
 from pbpinn.workflows.answer import Answer
 from pbpinn.workflows.job import Job
 from pbpinn.workflows.ladder import Progress, torch_device
+from pbpinn.workflows.plan import Plan
 
 _VOUCHED = 0.01
 """The energy error that a fit at its limits may have."""
 
 
-def training_samples(balls: Balls, settings: Settings, fresh: bool = False) -> Samples:
-    return sample(balls, POINTS, 2 * settings.training.seed + fresh)
+def training_samples(plan: Plan, fresh: bool = False) -> Samples:
+    return sample(plan.solute.balls, POINTS, 2 * plan.settings.training.seed + fresh, plan.solute.atoms)
 
 
 def answer_dense(job: Job, progress: Progress | None) -> Answer:
-    molecule, settings, balls = job.plan.molecule, job.plan.settings, job.plan.solute.balls
+    molecule, settings = job.plan.molecule, job.plan.settings
     with job.seconds.stage("train"):
         problem = StrongForm(
             molecule.positions,
             molecule.charges,
-            training_samples(balls, settings),
+            training_samples(job.plan),
             settings.medium,
             data=job.data,
             far_field=job.extras.boundary,
             seed=settings.training.seed,
             device=torch_device(settings.device),
         )
-        fresh = problem.at(training_samples(balls, settings, fresh=True))
+        fresh = problem.at(training_samples(job.plan, fresh=True))
         training, fit = train_dense(problem, fresh, settings.training, progress and _reporter(progress))
     failure = None
     if not fit.good:

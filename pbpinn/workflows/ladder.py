@@ -44,7 +44,7 @@ class Level:
     parts: Floats
     """Of the solvation energy, in kJ/mol."""
     reaction: Floats
-    """At each atom, in kT/e."""
+    """(parts, atoms), in kT/e."""
 
 
 class Ladder:

@@ -43,11 +43,14 @@ class Plan:
         for level in range(self.scale.first_answer + 1):
             self.layout(level)
 
+    def memory(self, level: int) -> float:
+        return self.scale.resolution(level).memory(self.solute.balls)
+
     def obstacle(self, level: int, copies: float = 1) -> str | None:
         """Why this level cannot be trained here, if it cannot."""
         if level >= len(DEGREES):
             return "the network is at its largest"
-        needed = copies * self.scale.resolution(level).memory(self.solute.balls)
+        needed = copies * self.memory(level)
         free = psutil.virtual_memory().available
         return (
             f"the network needs about {needed / 1e9:.1f} GB of memory, of {free / 1e9:.1f} GB free"
