@@ -85,15 +85,9 @@ def pbpinn_json(*arguments: object, repeats: int = 1) -> tuple[dict[str, Any], R
     return json.loads(runs[0].output), runs[len(runs) // 2]
 
 
-def touched_points(balls: Balls, count: int = 4000) -> tuple[Floats, Floats]:
-    """Random points of the surface that a water can touch, and that water's centres."""
-    random = np.random.default_rng(0)
-    ball = random.choice(len(balls), 30 * count, p=balls.radii**2 / (balls.radii**2).sum())
-    rays = random.normal(size=(len(ball), 3))
-    rays /= np.linalg.norm(rays, axis=1, keepdims=True)
-    surface = balls.centres[ball] + balls.radii[ball, None] * rays
-    free = np.flatnonzero(balls.widened(WATER_RADIUS).sides(surface + WATER_RADIUS * rays) < 0)[:count]
-    return surface[free], (surface + WATER_RADIUS * rays)[free]
+def touched_points(balls: Balls) -> tuple[Floats, Floats]:
+    """Points of the surface that a water can touch, and that water's centres."""
+    return balls.touched(WATER_RADIUS, 4000, np.random.default_rng(1))
 
 
 def distance(found: Floats, wanted: Floats) -> float:

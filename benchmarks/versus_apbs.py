@@ -47,7 +47,7 @@ class Entry:
 
 def reference(atoms: Molecule, medium: Medium) -> Estimate:
     plan = Plan.of(atoms, Settings(medium))
-    return Estimate([(1, Ladder(plan))], plan.scale.first_answer + 1)
+    return Estimate([(1, Ladder(plan))], 3 if len(atoms) < 100 else 2)
 
 
 def measure(name: str, options: argparse.Namespace, scratch: Path) -> Iterator[Entry]:

@@ -13,4 +13,4 @@ def tune_torch() -> None:
     # Training is thousands of short parallel operations. If another program holds a core, threads that spin for
     # OpenMP's default of milliseconds after each make it tens of times slower.
     if "OMP_WAIT_POLICY" not in os.environ:
-        os.environ.setdefault("GOMP_SPINCOUNT", "1000")
+        os.environ.setdefault("GOMP_SPINCOUNT", "10000")

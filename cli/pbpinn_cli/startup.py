@@ -3,15 +3,15 @@
 import gc
 import importlib
 import os
+import pickle
+import signal
 import sys
+import traceback
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import BinaryIO, NoReturn, TypeVar
 
 from pbpinn.errors import PbpinnError
 from pbpinn.runtime import tune_torch
-
-if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
 
 _Value = TypeVar("_Value")
 
@@ -29,34 +29,33 @@ def while_importing(module: str, work: Callable[[], _Value]) -> _Value:
     """Do `work` in a forked child while this process imports a module. Only Linux forks safely."""
     if sys.platform != "linux" or module in sys.modules:
         return work()
-    import multiprocessing
-
-    context = multiprocessing.get_context("fork")
-    reader, writer = context.Pipe(duplex=False)
-    child = context.Process(target=_send, args=(work, reader, writer), daemon=True)
-    child.start()
-    writer.close()
-    importlib.import_module(module)
-    try:
-        outcome: _Value | Exception = reader.recv()
-    except EOFError:
-        raise PbpinnError("preparing the molecule was cut short, most likely for lack of memory") from None
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb") as reader, os.fdopen(writing, "wb") as writer:
+        if not (child := os.fork()):
+            reader.close()
+            _send_and_exit(work, writer)
+        writer.close()
+        try:
+            importlib.import_module(module)
+            outcome: _Value | Exception = pickle.load(reader)
+        except (EOFError, pickle.UnpicklingError):
+            raise PbpinnError("preparing the molecule was cut short, most likely for lack of memory") from None
+        finally:
+            os.kill(child, signal.SIGKILL)
     if isinstance(outcome, Exception):
         raise outcome
     return outcome
 
 
-def _send(work: Callable[[], object], reader: "Connection", writer: "Connection") -> None:
-    reader.close()
+def _send_and_exit(work: Callable[[], object], writer: BinaryIO) -> NoReturn:
+    """The parent reports any failure, and an interrupt."""
     try:
         try:
-            writer.send(work())
-        except (PbpinnError, OSError, MemoryError) as error:
-            writer.send(error)
+            outcome = work()
         except Exception as error:
-            import traceback
-
             error.add_note(traceback.format_exc())
-            writer.send(error)
-    except (KeyboardInterrupt, BrokenPipeError):
-        pass  # The parent has been stopped, and says so itself.
+            outcome = error
+        pickle.dump(outcome, writer, protocol=5)
+        writer.flush()
+    finally:
+        os._exit(0)

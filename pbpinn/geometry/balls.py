@@ -52,6 +52,7 @@ class Balls:
         order = np.argsort(ball * len(points) + point)
         return ball[order], point[order], distance[order]
 
+    @cached_property
     def overlaps(self) -> tuple[Ints, Ints, Floats]:
         """Every ordered pair of distinct balls that overlap, with their distance, sorted by the first."""
         # Two balls overlap only within twice the larger radius, so the larger one finds the pair.
@@ -66,7 +67,7 @@ class Balls:
 
     def outermost(self) -> Ints:
         """The balls that lie inside no other. Of identical balls, the first."""
-        first, second, distance = self.overlaps()
+        first, second, distance = self.overlaps
         spare = self.radii[second] - self.radii[first] - distance
         identical = np.abs(self.radii[second] - self.radii[first]) + distance < 2e-6
         return np.setdiff1d(np.arange(len(self)), first[np.where(identical, second < first, spare > -1e-6)])
@@ -109,6 +110,19 @@ class Balls:
         squared = power / self.radii[ball] ** 2 + 1
         best = np.arange(len(points)), squared.argmin(axis=1)
         return ball[best], np.sqrt(np.maximum(squared[best], 0))
+
+    def touched(self, probe: float, count: int, random: np.random.Generator) -> tuple[Floats, Floats]:
+        """Up to `count` random points of the surface that a probe can touch, and the probe's centres there."""
+        tries = count * (16 if probe else 4)
+        ball, rays = (
+            random.choice(len(self), tries, p=self.radii**2 / (self.radii**2).sum()),
+            random.normal(size=(tries, 3)),
+        )
+        rays /= np.linalg.norm(rays, axis=1, keepdims=True)
+        surface = self.centres[ball] + self.radii[ball, None] * rays
+        centres = surface + probe * rays
+        free = np.flatnonzero(self.widened(probe).power(centres, -1e-6) > 0)[:count]
+        return surface[free], centres[free]
 
     def sides(self, points: Floats, skin: float = 2e-3) -> Floats:
         """The networks' input z: +1 at points more than `skin` Å inside a ball, -1 at all others."""

@@ -15,12 +15,11 @@ from pbpinn.physics.medium import Medium
 
 DEGREES = (4, 7, 12, 20, 32)
 """The harmonics' degree at each level. The lattice spacing halves, so both parts of the error fall alike."""
-_COARSEST_SPACING = 1.4
+_COARSEST_SPACING = 1.2
 _ATOM_RADII = (1.4, 2.3)
 """Molecules whose typical radius lies between these share one lattice. Others get one in proportion."""
 _LEAST_POINTS = 30_000
 _ORDER_OF_DIFFERENCES = 35
-_FEW_BALLS = 60
 _LEAST_MARGIN = 2.0
 _DEBYE_LENGTHS = 5
 _REACH_WITHOUT_SALT = 3e4
@@ -49,7 +48,6 @@ class Scale:
 
     radius: float
     """The balls' root mean square radius, weighted by area."""
-    count: int
     least_order: int
 
     @classmethod
@@ -60,12 +58,7 @@ class Scale:
         """
         radius = float(np.sqrt((balls.radii**4).sum() / (balls.radii**2).sum()))
         affordable = min(int(math.sqrt(3 * _LEAST_POINTS / len(balls))), 59)
-        return cls(radius, len(balls), max(affordable, _ORDER_OF_DIFFERENCES * difference))
-
-    @property
-    def first_answer(self) -> int:
-        """The coarsest level that may be the answer."""
-        return 2 if self.count <= _FEW_BALLS else 1
+        return cls(radius, max(affordable, _ORDER_OF_DIFFERENCES * difference))
 
     def resolution(self, level: int) -> Resolution:
         low, high = _ATOM_RADII

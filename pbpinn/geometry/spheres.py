@@ -49,7 +49,7 @@ def lay_points(balls: Balls, order: int) -> SpherePoints:
 
 def find_hosts(balls: Balls, directions: Floats) -> Ints:
     """For each ball and direction, the other ball that the point on its sphere lies deepest in, or -1."""
-    first, second, distance = balls.overlaps()
+    first, second, distance = balls.overlaps
     # In direction n, the squared distance from the other centre, in that ball's radii, is affine in n.
     own, other = balls.radii[first, None], balls.radii[second, None]
     affine = np.c_[2 * own * (balls.centres[first] - balls.centres[second]), distance[:, None] ** 2 + own**2] / other**2

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ from torch import Tensor, nn
 
 from pbpinn.geometry.tiles import CELLS, KEY_OFFSET, KEY_STRIDES, NODES, Tiles, cube, find
 
-_BLOCK = 32_768
+_BLOCK = 1 << 17
 
 
 def spline_pieces(fraction: Tensor) -> Tensor:
@@ -29,23 +30,37 @@ def _subdivision() -> Tensor:
 
 @dataclass(frozen=True)
 class Stencil:
-    """Points as the lattice sees them: the 27 tile coefficients that matter at each, and the splines' values."""
+    """Points as the lattice sees them: each lies under 3 × 3 × 3 splines of one tile."""
 
-    places: Tensor
+    first: Tensor
+    """(points,): where the first of those stands among the flattened coefficients."""
     splines: Tensor
+    """(axis, 3, points): their values along each axis."""
+    tiles: int
+
+    def _lines(self) -> Iterator[tuple[Tensor, list[int]]]:
+        """For each line of three splines along z: its weight, and their offsets from `first`."""
+        for i, j in itertools.product(range(3), repeat=2):
+            yield (
+                self.splines[0, i] * self.splines[1, j],
+                [((i * NODES + j) * NODES + k) * self.tiles for k in range(3)],
+            )
 
     def read(self, coefficients: Tensor) -> Tensor:
         """The potential at the points."""
-        return (coefficients.flatten().index_select(0, self.places.flatten()).view_as(self.splines) * self.splines).sum(
-            0
-        )
+        flat, total = coefficients.flatten(), self.splines.new_zeros(len(self.first))
+        for weight, offsets in self._lines():
+            line = torch.stack([flat[offset:].index_select(0, self.first) for offset in offsets])
+            total = total.addcmul(weight, (line * self.splines[2]).sum(0))
+        return total
 
-    def spread(self, values: Tensor, tiles: int) -> Tensor:
+    def spread(self, values: Tensor) -> Tensor:
         """The transpose of `read`."""
-        flat = values.new_zeros(NODES**3 * tiles).scatter_add(
-            0, self.places.flatten(), (self.splines * values).flatten()
-        )
-        return flat.view(NODES**3, tiles)
+        flat = values.new_zeros(NODES**3 * self.tiles)
+        for weight, offsets in self._lines():
+            for offset, part in zip(offsets, weight * values * self.splines[2], strict=True):
+                flat[offset:].scatter_add_(0, self.first, part)
+        return flat.view(NODES**3, self.tiles)
 
 
 class LatticeNeurons(nn.Module):
@@ -79,6 +94,12 @@ class LatticeNeurons(nn.Module):
         for name, values in fixed.items():
             self.register_buffer(name, values, persistent=False)
         self.weights = nn.Parameter(torch.zeros(int(neurons.max()) + 1))
+
+    def spacings(self) -> Tensor:
+        """Each neuron's cell size. They are numbered level by level."""
+        ends = torch.stack([self.nodes[:, level].max() for level in self.levels])
+        depths = torch.bucketize(torch.arange(len(self.weights), device=ends.device), ends.cummax(0).values, right=True)
+        return (self.tiles.spacing * 2.0**depths).to(self.weights.dtype)
 
     def gather(self, weights: Tensor) -> Tensor:
         """Each neuron's own weight, copied to the tiles that it reaches."""
@@ -125,10 +146,8 @@ class LatticeNeurons(nn.Module):
         within = ((scaled - scaled.detach().floor()) * CELLS).to(self.weights.dtype).contiguous()
         cell = within.detach().floor().clamp(max=CELLS - 1)
         x, y, z = spline_pieces(within - cell).unbind(1)
-        splines = ((x * (scale > 0))[:, None] * y)[:, :, None] * z
         first = (cell[0] * NODES**2 + cell[1] * NODES + cell[2]).long() * len(self.keys) + tile
-        steps = self.keys.new_tensor(cube(0, 1, 2) @ [NODES**2, NODES, 1]) * len(self.keys)
-        return Stencil(steps[:, None] + first, splines.reshape(27, -1))
+        return Stencil(first, torch.stack([x * (scale > 0), y, z]), len(self.keys))
 
     def forward(self, points: Tensor) -> Tensor:
         """The potential at points (n, 3)."""

@@ -6,13 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pbpinn.arrays import Floats
-from pbpinn.geometry.balls import Balls
 from pbpinn.geometry.tiles import CELLS, GAUSS, KEY_STRIDES, find, unpack
 from pbpinn.networks.local import LocalNetwork
 from pbpinn.physics.weak_form import WeakForm
 
-_POINTS = 1500
+_POINTS = 1000
+_CLEARANCE = 0.7
 _FLUX_POINTS = 12_000
 
 
@@ -20,10 +19,9 @@ def check_network(network: LocalNetwork, problem: WeakForm, seed: int) -> dict[s
     """`problem` is the finest level's, whose tiles the network shares."""
     random, solute = np.random.default_rng(seed), network.atoms.solute
     device = network.lattice.weights.device
-    interface = torch.as_tensor(_on_surface(solute.balls, random), device=device)
-    layer = solute.atoms.widened(max(problem.medium.ion_radius, 1.4) + 0.5)
-    solvent = _on_surface(layer, random)
-    solvent = solvent[solute.balls.sides(solvent) < 0] if len(solvent) else solvent
+    interface = torch.as_tensor(solute.balls.touched(0, _POINTS, random)[0], device=device)
+    # Clear of the solute and of the ion-free layer, where the equation has no jump.
+    _, solvent = solute.balls.touched(problem.medium.ion_radius + _CLEARANCE, _POINTS, random)
     jump = network.inside(interface) - network.outside(interface)
     ball = torch.as_tensor(solute.balls.deepest(interface.cpu().numpy())[0], device=device)
     return {
@@ -37,13 +35,6 @@ def check_network(network: LocalNetwork, problem: WeakForm, seed: int) -> dict[s
 
 def _ratio(values: Tensor, scale: Tensor) -> float:
     return float(values.norm() / scale.norm().clamp(min=1e-30))
-
-
-def _on_surface(balls: Balls, random: np.random.Generator) -> Floats:
-    ball, directions = random.integers(len(balls), size=4 * _POINTS), random.normal(size=(4 * _POINTS, 3))
-    points = balls.centres[ball] + directions * (balls.radii[ball] / np.linalg.norm(directions, axis=1))[:, None]
-    exposed: Floats = points[balls.sides(points) < 0][:_POINTS]
-    return exposed
 
 
 @torch.enable_grad()

@@ -34,7 +34,7 @@ class DataTerm:
 
     def pull(self, misfit: Tensor) -> Tensor:
         """The gradient of ½ |misfit|² in the lattice weights, were every point in the solvent."""
-        return self.lattice.collect(self.stencil.spread(misfit, len(self.lattice.tiles)))
+        return self.lattice.collect(self.stencil.spread(misfit))
 
     def stiffness(self, weights: Tensor) -> Tensor:
         """That gradient's derivative along a change of the weights."""

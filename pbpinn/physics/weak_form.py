@@ -25,9 +25,7 @@ from pbpinn.physics.medium import Medium
 from pbpinn.physics.solvent import Solvent
 from pbpinn.training.problem import Linearisation, Residuals
 
-CONVERGED = 2e-4
-"""The root of a physics term's loss, which is its residual relative to its source, is under this at the end."""
-_REDUCTION = 0.05
+_REDUCTION = 0.03
 """How far one step's directions aim to lower each residual."""
 
 
@@ -56,8 +54,9 @@ class WeakForm:
     state: _State
 
     @torch.no_grad()
-    def __init__(self, network: LocalNetwork, layout: Layout, medium: Medium, data: Data | None = None) -> None:
-        self.network, self.layout = network, layout
+    def __init__(self, network: LocalNetwork, layout: Layout, medium: Medium, tolerance: float, data: Data | None = None) -> None:
+        """A physics term counts as solved when its residual, relative to its source, is under `tolerance`."""
+        self.network, self.layout, self.tolerance = network, layout, tolerance
         self.cavity = Cavity(network.atoms, layout.points)
         self.interface = network.lattice.stencil(self.cavity.interface)
         self.data = None if data is None else DataTerm(network, data)
@@ -82,7 +81,7 @@ class WeakForm:
         return [self.network.atoms.flux, self.network.lattice.weights, self.network.atoms.potential]
 
     def _sources(self, interface_flux: Tensor) -> Tensor:
-        return self.interface.spread(4 * math.pi * self.medium.bjerrum * interface_flux, len(self.layout.tiles))
+        return self.interface.spread(4 * math.pi * self.medium.bjerrum * interface_flux)
 
     def _scaled(self, term: str, residual: Tensor) -> Tensor:
         """So that the mean square is the squared length relative to the term's source."""
@@ -115,9 +114,10 @@ class WeakForm:
         derivative, precondition = self.solvent.linearise(state.coefficients)
 
         def goal(term: str, target: Tensor) -> float:
-            """No tighter than what brings this term well within convergence."""
+            """Straight to within the tolerance, if that is not much further than a step usually goes."""
             size = float(self._scaled(term, target).square().mean().sqrt())
-            return max(_REDUCTION, 0.25 * CONVERGED / max(size, 0.25 * CONVERGED))
+            aim = 0.6 * self.tolerance / max(size, 0.6 * self.tolerance)
+            return aim if aim > _REDUCTION / 3 else _REDUCTION
 
         def follow(outer: Tensor, outer_effect: Tensor, potential_target: Tensor) -> list[_Direction]:
             """A change of the solvent's potential, and the change inside that answers it."""

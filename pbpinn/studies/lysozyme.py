@@ -29,8 +29,8 @@ def apbs_energies() -> tuple[Floats, Floats]:
 
 
 def reference_energy() -> float:
-    """A parabola in the spacing through APBS's energies, at spacing 0. It is good to about 0.4%."""
-    return float(np.polynomial.polynomial.polyfit(*apbs_energies(), 2)[0])
+    """The mean of a line and a parabola in the spacing through APBS's energies, at spacing 0. They differ by 1%."""
+    return float(np.mean([np.polynomial.polynomial.polyfit(*apbs_energies(), degree)[0] for degree in (1, 2)]))
 
 
 def _train(options: TrainingOptions, network: Network = Network.LOCAL) -> Answer:

@@ -39,7 +39,13 @@ class Answer:
 
 def refine_solvation(ladder: Ladder, forces: bool = False) -> tuple[Estimate, str | None]:
     """Forces converge more slowly than energies, and take a finer network."""
-    return refine([(1, ladder)], DEFAULT_TOLERANCE, _ENOUGH_KJ_MOL, least=2 if forces else 0)
+    tolerance = ladder.plan.settings.tolerance or DEFAULT_TOLERANCE
+
+    def good_enough(estimate: Estimate) -> bool:
+        within = estimate.error <= max(tolerance * abs(estimate.energy), _ENOUGH_KJ_MOL)
+        return within and (tolerance > DEFAULT_TOLERANCE or estimate.potential_resolved)
+
+    return refine([(1, ladder)], good_enough, least=2 if forces else 1)
 
 
 def answer_local(job: Job, progress: Progress | None) -> Answer:

@@ -72,7 +72,12 @@ def coulomb_energy(terms: Terms) -> float:
 
 
 def refine_binding(terms: Terms) -> tuple[Estimate, str | None]:
-    return refine(terms, _TOLERANCE, _ENOUGH_KJ_MOL, offset=coulomb_energy(terms))
+    coulomb, tolerance = coulomb_energy(terms), terms[0][1].plan.settings.tolerance or _TOLERANCE
+
+    def good_enough(estimate: Estimate) -> bool:
+        return estimate.error <= max(tolerance * abs(coulomb + estimate.energy), _ENOUGH_KJ_MOL)
+
+    return refine(terms, good_enough, offset=coulomb)
 
 
 def run_binding(system: System, progress: Progress | None = None) -> Binding:

@@ -108,12 +108,11 @@ def prepare_job(source: Source, settings: Settings, extras: Extras) -> Job:
             probe = settings.probe if settings.probe and settings.surface is Surface.SES else 0.0
             return build_mesh(molecule.positions, atom_radii(molecule, settings.surface, settings.probe), probe)
 
-    with ThreadPoolExecutor(1) as pool, seconds.stage("sample"):
-        meshed = pool.submit(mesh)
+    with seconds.stage("sample"), ThreadPoolExecutor() as pool:
+        meshed, area = pool.submit(mesh), pool.submit(accessible_area, plan.solute.atoms)
         if settings.network is not Network.DENSE:
             plan.lay_out_first_levels()
-        area = accessible_area(plan.solute.atoms)
-    return Job(structure, plan, extras, data, meshed.result(), area, seconds)
+    return Job(structure, plan, extras, data, meshed.result(), area.result(), seconds)
 
 
 def _read_data(extras: Extras, plan: Plan) -> Data | None:

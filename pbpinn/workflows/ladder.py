@@ -1,8 +1,10 @@
 """Training one solute's networks from coarse to fine."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
+import numpy as np
 import torch
 
 from pbpinn.arrays import Floats
@@ -10,7 +12,7 @@ from pbpinn.errors import InputError
 from pbpinn.networks.local import LocalNetwork
 from pbpinn.observations.data import Data
 from pbpinn.physics.energy import coulomb_at_atoms, energy_parts, reaction_potentials
-from pbpinn.physics.weak_form import CONVERGED, WeakForm
+from pbpinn.physics.weak_form import WeakForm
 from pbpinn.settings import Device
 from pbpinn.training.history import History
 from pbpinn.training.levenberg import Damping
@@ -23,8 +25,11 @@ Progress = Callable[[str, int, float], None]
 
 _STEPS = {Optimizer.LM: 40, Optimizer.LBFGS: 3000, Optimizer.ADAM: 10_000}
 _STEPS_WITH_DATA = 10
+_TOLERANCES = (1.5e-3, 4e-4, 1e-4)
+"""Each level's residuals are brought well under its own error. Later levels keep the last."""
 _SETTLED_ENERGY = 1e-3
-_SETTLED_POTENTIAL = 1e-2
+_SETTLED_POTENTIAL = 10
+"""In units of the level's tolerance."""
 _SETTLED_LOSS = 2e-2
 
 
@@ -86,7 +91,7 @@ class Ladder:
         network = self.blank_network(index)
         if start := earlier or (self.levels[-1].problem if self.levels else None):
             network.add(start.network)
-        return WeakForm(network, self.plan.layout(index), self.medium, self._data)
+        return WeakForm(network, self.plan.layout(index), self.medium, _TOLERANCES[min(index, 2)], self._data)
 
     def _train(self, problem: WeakForm, index: int) -> Level:
         options = self.plan.settings.training
@@ -95,15 +100,9 @@ class Ladder:
         watch = _Watch(problem, self._far, index, self._progress)
         training = train(problem, options, steps, watch, Damping(0))
         self.steps += len(training.history)
-        converged = _solved(problem, training.losses) and (watch.settled or training.stop is Stop.STALLED)
+        converged = watch.solved(training.losses) and (watch.settled or training.stop is Stop.STALLED)
         with torch.no_grad():
-            parts = self.medium.kt * energy_parts(problem, self._far)
-            return Level(problem, training.history, converged, parts, reaction_potentials(problem, self._far))
-
-
-def _solved(problem: WeakForm, losses: Mapping[str, Floats]) -> bool:
-    """Data pull against the equation, so with data the physics terms do not vanish."""
-    return problem.data is not None or max(map(float, losses.values())) < CONVERGED**2
+            return Level(problem, training.history, converged, watch.parts, reaction_potentials(problem, self._far))
 
 
 class _Watch:
@@ -111,23 +110,29 @@ class _Watch:
 
     def __init__(self, problem: WeakForm, far: torch.Tensor, level: int, progress: Progress | None) -> None:
         self._problem, self._far, self._level, self._progress = problem, far, level, progress
-        self._energy, self._loss, self._potential = 0.0, 0.0, torch.zeros((), device=far.device)
+        self._loss, self._potential = 0.0, torch.zeros((), device=far.device)
+        self.parts: Floats = np.zeros(2)
         self.settled = False
 
+    def solved(self, losses: Mapping[str, Floats]) -> bool:
+        """Data pull against the equation, so with data the physics terms do not vanish."""
+        return self._problem.data is not None or max(map(float, losses.values())) < self._problem.tolerance**2
+
     def __call__(self, step: Step) -> bool:
-        problem = self._problem
-        parts = problem.medium.kt * energy_parts(problem, self._far)
-        energy, potential = float(parts.sum()), problem.state.interface_potential.detach()
-        loss = sum(map(float, step.losses.values()))
+        problem, loss = self._problem, sum(map(float, step.losses.values()))
+        parts, potential = problem.medium.kt * energy_parts(problem, self._far), problem.state.interface_potential.detach()
+        # What is still to come, as a part of this step's change: the residuals and the errors fall together.
+        left = min(1.0, math.sqrt(loss / self._loss)) if self._loss else 1.0
         if problem.data is None:
-            steady = bool((potential - self._potential).norm() <= _SETTLED_POTENTIAL * potential.norm())
+            moved = left * (potential - self._potential).norm()
+            steady = bool(moved <= _SETTLED_POTENTIAL * problem.tolerance * potential.norm())
         else:
             # The potential follows the weights to the last step, along a valley in which their plain sum is least.
-            steady = abs(loss - self._loss) <= _SETTLED_LOSS * loss + CONVERGED**2
-        self.settled = steady and bool(abs(energy - self._energy) <= _SETTLED_ENERGY * abs(parts).sum())
-        self._energy, self._loss, self._potential = energy, loss, potential
-        step.log.update(level=self._level, energy_kj_mol=energy)
+            steady = abs(loss - self._loss) <= _SETTLED_LOSS * loss + problem.tolerance**2
+        self.settled = steady and bool(left * abs(parts - self.parts).sum() <= _SETTLED_ENERGY * abs(parts).sum())
+        self.parts, self._loss, self._potential = parts, loss, potential
+        step.log.update(level=self._level, energy_kj_mol=float(parts.sum()))
         if self._progress:
-            self._progress(f"training level {self._level}", step.number, energy)
+            self._progress(f"training level {self._level}", step.number, float(parts.sum()))
         # With data the answer depends on the weights, so their spread is left to decay to the end.
-        return problem.data is None and self.settled and _solved(problem, step.losses)
+        return problem.data is None and self.settled and self.solved(step.losses)

@@ -1,5 +1,6 @@
 """All that comes before training: the molecule, its solute and its training points. Imports no torch."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -29,7 +30,7 @@ class Plan:
             raise InputError(f"coordinates must be within {_FARTHEST:g} Å of the origin; move the molecule nearer")
         solute = build_solute(molecule, settings.surface, settings.probe)
         plan = cls(molecule, settings, solute, scale or Scale.of(solute.balls, difference))
-        if obstacle := plan.obstacle(plan.scale.first_answer):
+        if obstacle := plan.obstacle(1):
             raise InputError(f"the molecule is too large: {obstacle}. Solve a part of it with --chain")
         return plan
 
@@ -40,8 +41,8 @@ class Plan:
 
     def lay_out_first_levels(self) -> None:
         """Do now what every training will need."""
-        for level in range(self.scale.first_answer + 1):
-            self.layout(level)
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(self.layout, (0, 1)))
 
     def memory(self, level: int) -> float:
         return self.scale.resolution(level).memory(self.solute.balls)

@@ -5,7 +5,7 @@ at the interface gives the lattice such a rate. Creases, where balls meet, give 
 creases those errors fall so fast that the finer level is taken as it is.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,19 +13,24 @@ import numpy as np
 from pbpinn.arrays import Floats
 from pbpinn.errors import InputError
 from pbpinn.networks.local import LocalNetwork
+from pbpinn.networks.storage import potential_at
 from pbpinn.physics.derivatives import energy_gradient
+from pbpinn.units import WATER_RADIUS
 from pbpinn.workflows.ladder import Ladder
 
 _CONDUCTOR_LEFT = 0.75
 _SOLVENT_LEFT = 0.9
-_POTENTIAL_LEFT = 0.2
+_DETAIL_LEFT, _BROAD_LEFT = 0.1, 0.4
+"""For the potential: in its two finest scales, and in the broader ones, whose errors fall more slowly."""
 _FORCE_LEFT = 2.0
 # What stays in doubt: a part of the whole change, a part of each atom's own since creases differ in their rates,
 # and a part of the energy for rounding and for where training stops.
 _DOUBT, _SCATTER, _NOISE = 0.1, 0.7, 5e-5
 _DOUBT_WITHOUT_CREASES = 0.7
+_MOST_POTENTIAL_CHANGE = (0.1, 0.045)
+"""Relative changes that leave errors of about 3% on the surface and 1% a water's radius off it."""
 _UNASKED_BYTES = 3e9
-"""Unless the user set the tolerance, the network grows no larger than this."""
+"""Except for the user's tolerance, the network grows no larger than this."""
 
 Terms = Sequence[tuple[int, Ladder]]
 """One solute, or a complex less its partners, whose atoms in order are the complex's."""
@@ -84,6 +89,18 @@ class Estimate:
         return float(doubt * changes.sum() + scatter * np.linalg.norm(by_atom) + _NOISE * abs(self.energy))
 
     @property
+    def potential_resolved(self) -> bool:
+        """Whether the whole's potential changed little enough, where a water touches it and at that water's centre."""
+        places = self._whole.plan.solute.balls.touched(WATER_RADIUS, 1000, np.random.default_rng(0))
+        for points, most in zip(places, _MOST_POTENTIAL_CHANGE, strict=True):
+            coarse, fine = (
+                potential_at(self._whole.level(at).problem.network, points, -np.ones(len(points))) for at in self._pair
+            )
+            if np.linalg.norm(fine - coarse) > most * np.linalg.norm(fine):
+                return False
+        return True
+
+    @property
     def converged(self) -> bool:
         return all(ladder.level(at).converged for _, ladder in self.terms for at in self._pair)
 
@@ -94,33 +111,38 @@ class Estimate:
 
     def network(self) -> LocalNetwork:
         """The whole's network. The finer one has all the coarser one's neurons, so their limit is one network."""
-        network, left = self._whole.blank_network(self.level), self._creased * _POTENTIAL_LEFT
-        for at, factor in zip(self._pair, (-left, 1 + left), strict=True):
-            network.add(self._whole.level(at).problem.network, factor)
-        return network.requires_grad_(False)
+        coarse, fine = (self._whole.level(at).problem.network for at in self._pair)
+        network = self._whole.blank_network(self.level).requires_grad_(False)
+        if self._creased:
+            network.add(fine, _DETAIL_LEFT)
+            network.add(coarse, -_DETAIL_LEFT)
+            broad = network.lattice.spacings() > 3 * network.lattice.tiles.spacing
+            network.lattice.weights[broad] *= _BROAD_LEFT / _DETAIL_LEFT
+        network.add(fine)
+        return network
 
 
 def refine(
-    terms: Terms, tolerance: float, floor: float = 0, offset: float = 0, least: int = 0
+    terms: Terms, good_enough: Callable[[Estimate], bool], offset: float = 0, least: int = 1
 ) -> tuple[Estimate, str | None]:
-    """Train ever finer levels until the error is small beside `offset` + the energy. Also says why it is no answer.
+    """Train ever finer levels, from `least` on. Also says why the estimate is no answer, if it is none.
 
-    `tolerance`, and the error `floor` in kJ/mol, are the job's own aims. The settings' tolerance is a demand.
+    The settings' tolerance, on `offset` + the energy, must be met. `good_enough` is the job's own aim, which is
+    pursued while that is cheap.
     """
     plan = terms[0][1].plan
     demand, copies = plan.settings.tolerance, sum(len(each.plan.molecule) for _, each in terms) / len(plan.molecule)
-    estimate = Estimate(terms, max(plan.scale.first_answer, least))
+    estimate = Estimate(terms, least)
     if obstacle := plan.obstacle(estimate.level, copies):
         raise InputError(f"the molecule is too large for this job: {obstacle}")
     while estimate.converged:
         energy, finer = offset + estimate.energy, estimate.level + 1
-        if estimate.error <= (demand * abs(energy) if demand else max(tolerance * abs(energy), floor)):
-            return estimate, None
         obstacle = plan.obstacle(finer, copies)
-        if not demand and (obstacle or plan.memory(finer) > _UNASKED_BYTES):
+        if demand and estimate.error > demand * abs(energy):
+            if obstacle:
+                reached = f"it reached {energy:.6g} ± {estimate.error:.2g} kJ/mol, and {obstacle}"
+                return estimate, f"the tolerance could not be met: {reached}. Raise --tolerance"
+        elif obstacle or plan.memory(finer) > _UNASKED_BYTES or good_enough(estimate):
             return estimate, None
-        if obstacle:
-            reached = f"{energy:.6g} ± {estimate.error:.2g} kJ/mol"
-            return estimate, f"the tolerance could not be met: it reached {reached}, and {obstacle}. Raise --tolerance"
         estimate = Estimate(terms, finer)
     return estimate, "training did not converge. Allow more --steps, or use the default --optimizer and --weighting"

@@ -42,7 +42,7 @@ def problem(peptide):
     network = Ladder(plan).blank_network(0).double().requires_grad_(False)
     for weights in network.parameters():
         weights.normal_(0, 0.1, generator=torch.Generator().manual_seed(0))
-    return WeakForm(network, plan.layout(0), plan.settings.medium)
+    return WeakForm(network, plan.layout(0), plan.settings.medium, 1e-4)
 
 
 def test_gauss_law_is_the_transpose_of_continuity(problem):

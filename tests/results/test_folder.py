@@ -117,11 +117,12 @@ def test_a_failed_run_is_recorded_only_where_there_is_no_answer(peptide, saved, 
 
 
 KILLED_WHILE_SAVING = """
-import dataclasses, os, signal, sys
+import os, signal, sys
 import pbpinn
 folder, left = sys.argv[1], [int(sys.argv[2])]
 result = pbpinn.load(folder)
-result = dataclasses.replace(result, summary=result.summary | {"name": "new"}, surface_potential=-result.surface_potential)
+result.summary["name"] = "new"
+result.surface_potential[:] *= -1
 def count(event, arguments):
     if event == "open" or event.startswith(("os.", "shutil.", "ctypes.")) and event != "os.kill":
         left[0] -= 1
