@@ -8,7 +8,7 @@ from typing import Any, Literal, TypedDict, Unpack
 from pbpinn.errors import InputError, choose, require_range
 from pbpinn.physics.medium import Medium
 from pbpinn.structure.options import StructureOptions
-from pbpinn.training.options import TrainingOptions
+from pbpinn.training.options import Optimizer, TrainingOptions
 from pbpinn.units import WATER_RADIUS
 
 DEFAULT_TOLERANCE = 0.005
@@ -87,6 +87,11 @@ class Settings:
                 raise InputError("--probe has no effect on the van der Waals surface; add --surface ses or sas")
         elif self.surface is not Surface.VDW:
             object.__setattr__(self, "probe", WATER_RADIUS)
+        if self.training.optimizer is Optimizer.ADAM and self.network is not Network.DENSE:
+            raise InputError(
+                f"--optimizer adam cannot train the {self.network} network: its residuals must fall a thousandfold, "
+                "which Adam's steps do not reach. Use lm or lbfgs, or add --network dense"
+            )
         if self.tolerance is not None:
             require_range("--tolerance", self.tolerance, 1e-4, 0.5, "(a fraction: 0.005 is 0.5%)")
             if self.network is Network.DENSE:

@@ -18,7 +18,7 @@ from pbpinn.geometry.balls import Balls
 from pbpinn.geometry.patches import SurfacePoints, sample_patches
 from pbpinn.geometry.power import dots, lengths, regular_triangulation
 
-TOLERANCE = 0.3
+TOLERANCE = 0.2
 """Å. Nearly all of the union's surface lies within this of the true one, and closer near an atom's centre."""
 
 _SKIN_RADIUS = 2.2

@@ -20,6 +20,7 @@ _ATOM_RADII = (1.4, 2.3)
 """Molecules whose typical radius lies between these share one lattice. Others get one in proportion."""
 _LEAST_POINTS = 30_000
 _ORDER_OF_DIFFERENCES = 35
+_FEW_BALLS, _FEW_SPACING = 60, 0.65
 _LEAST_MARGIN = 2.0
 _DEBYE_LENGTHS = 5
 _REACH_WITHOUT_SALT = 3e4
@@ -49,6 +50,8 @@ class Scale:
     radius: float
     """The balls' root mean square radius, weighted by area."""
     least_order: int
+    few: bool
+    """Few balls start at the second degree and on a finer lattice, which spares most of them a third level."""
 
     @classmethod
     def of(cls, balls: Balls, difference: bool = False) -> "Scale":
@@ -58,15 +61,19 @@ class Scale:
         """
         radius = float(np.sqrt((balls.radii**4).sum() / (balls.radii**2).sum()))
         affordable = min(int(math.sqrt(3 * _LEAST_POINTS / len(balls))), 59)
-        return cls(radius, max(affordable, _ORDER_OF_DIFFERENCES * difference))
+        return cls(radius, max(affordable, _ORDER_OF_DIFFERENCES * difference), len(balls) <= _FEW_BALLS)
+
+    @property
+    def levels(self) -> int:
+        return len(DEGREES) - self.few
 
     def resolution(self, level: int) -> Resolution:
         low, high = _ATOM_RADII
         small, large = min(self.radius / low, 1), math.sqrt(max(self.radius / high, 1))
-        spacing = _COARSEST_SPACING * small * large / 2**level
+        degree, shrink = DEGREES[level + self.few], (_FEW_SPACING if self.few else 1) / 2**level
         # The interface points are point sources to the lattice, so they must lie closer together than its nodes.
-        order = max(2 * DEGREES[level] + 7, 11.5 * large * 2**level, self.least_order)
-        return Resolution(DEGREES[level], int(order), spacing)
+        order = max(2 * degree + 7, 11.5 * large / shrink, self.least_order)
+        return Resolution(degree, int(order), _COARSEST_SPACING * small * large * shrink)
 
 
 @dataclass(frozen=True, eq=False)

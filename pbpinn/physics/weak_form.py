@@ -54,7 +54,9 @@ class WeakForm:
     state: _State
 
     @torch.no_grad()
-    def __init__(self, network: LocalNetwork, layout: Layout, medium: Medium, tolerance: float, data: Data | None = None) -> None:
+    def __init__(
+        self, network: LocalNetwork, layout: Layout, medium: Medium, tolerance: float, data: Data | None = None
+    ) -> None:
         """A physics term counts as solved when its residual, relative to its source, is under `tolerance`."""
         self.network, self.layout, self.tolerance = network, layout, tolerance
         self.cavity = Cavity(network.atoms, layout.points)

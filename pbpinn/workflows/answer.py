@@ -38,14 +38,16 @@ class Answer:
 
 
 def refine_solvation(ladder: Ladder, forces: bool = False) -> tuple[Estimate, str | None]:
-    """Forces converge more slowly than energies, and take a finer network."""
+    """Forces converge more slowly than energies, and take harmonics of degree 12."""
     tolerance = ladder.plan.settings.tolerance or DEFAULT_TOLERANCE
 
     def good_enough(estimate: Estimate) -> bool:
         within = estimate.error <= max(tolerance * abs(estimate.energy), _ENOUGH_KJ_MOL)
         return within and (tolerance > DEFAULT_TOLERANCE or estimate.potential_resolved)
 
-    return refine([(1, ladder)], good_enough, least=2 if forces else 1)
+    return refine(
+        [(1, ladder)], good_enough, floor=_ENOUGH_KJ_MOL, least=2 if forces and not ladder.plan.scale.few else 1
+    )
 
 
 def answer_local(job: Job, progress: Progress | None) -> Answer:

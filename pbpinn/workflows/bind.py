@@ -77,7 +77,7 @@ def refine_binding(terms: Terms) -> tuple[Estimate, str | None]:
     def good_enough(estimate: Estimate) -> bool:
         return estimate.error <= max(tolerance * abs(coulomb + estimate.energy), _ENOUGH_KJ_MOL)
 
-    return refine(terms, good_enough, offset=coulomb)
+    return refine(terms, good_enough, coulomb, _ENOUGH_KJ_MOL)
 
 
 def run_binding(system: System, progress: Progress | None = None) -> Binding:

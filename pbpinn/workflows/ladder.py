@@ -25,7 +25,7 @@ Progress = Callable[[str, int, float], None]
 
 _STEPS = {Optimizer.LM: 40, Optimizer.LBFGS: 3000, Optimizer.ADAM: 10_000}
 _STEPS_WITH_DATA = 10
-_TOLERANCES = (1.5e-3, 4e-4, 1e-4)
+_TOLERANCES = (1.5e-3, 4e-4, 1.5e-4)
 """Each level's residuals are brought well under its own error. Later levels keep the last."""
 _SETTLED_ENERGY = 1e-3
 _SETTLED_POTENTIAL = 10
@@ -120,7 +120,10 @@ class _Watch:
 
     def __call__(self, step: Step) -> bool:
         problem, loss = self._problem, sum(map(float, step.losses.values()))
-        parts, potential = problem.medium.kt * energy_parts(problem, self._far), problem.state.interface_potential.detach()
+        parts, potential = (
+            problem.medium.kt * energy_parts(problem, self._far),
+            problem.state.interface_potential.detach(),
+        )
         # What is still to come, as a part of this step's change: the residuals and the errors fall together.
         left = min(1.0, math.sqrt(loss / self._loss)) if self._loss else 1.0
         if problem.data is None:

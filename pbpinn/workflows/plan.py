@@ -7,7 +7,7 @@ import numpy as np
 import psutil
 
 from pbpinn.errors import InputError
-from pbpinn.geometry.layout import DEGREES, Layout, Scale, lay_out
+from pbpinn.geometry.layout import Layout, Scale, lay_out
 from pbpinn.geometry.solute import Solute, build_solute
 from pbpinn.settings import Settings
 from pbpinn.structure.molecule import Molecule
@@ -49,7 +49,7 @@ class Plan:
 
     def obstacle(self, level: int, copies: float = 1) -> str | None:
         """Why this level cannot be trained here, if it cannot."""
-        if level >= len(DEGREES):
+        if level >= self.scale.levels:
             return "the network is at its largest"
         needed = copies * self.memory(level)
         free = psutil.virtual_memory().available

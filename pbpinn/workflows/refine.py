@@ -18,19 +18,22 @@ from pbpinn.physics.derivatives import energy_gradient
 from pbpinn.units import WATER_RADIUS
 from pbpinn.workflows.ladder import Ladder
 
-_CONDUCTOR_LEFT = 0.75
-_SOLVENT_LEFT = 0.9
+_ENERGY_LEFT = (0.75, 0.9)
+"""For the conductor part and the solvent part."""
+_FILLED_ENERGY_LEFT = (0.5, 0.45)
+"""The same where balls fill the crevices, which leaves shallower creases."""
 _DETAIL_LEFT, _BROAD_LEFT = 0.1, 0.4
 """For the potential: in its two finest scales, and in the broader ones, whose errors fall more slowly."""
 _FORCE_LEFT = 2.0
 # What stays in doubt: a part of the whole change, a part of each atom's own since creases differ in their rates,
 # and a part of the energy for rounding and for where training stops.
-_DOUBT, _SCATTER, _NOISE = 0.1, 0.7, 5e-5
+_DOUBT, _SCATTER, _NOISE = 0.1, 1.0, 5e-5
 _DOUBT_WITHOUT_CREASES = 0.7
 _MOST_POTENTIAL_CHANGE = (0.1, 0.045)
 """Relative changes that leave errors of about 3% on the surface and 1% a water's radius off it."""
+_WORST_ERROR = 0.01
 _UNASKED_BYTES = 3e9
-"""Except for the user's tolerance, the network grows no larger than this."""
+"""For an aim that is not a demand, the network grows no larger than this."""
 
 Terms = Sequence[tuple[int, Ladder]]
 """One solute, or a complex less its partners, whose atoms in order are the complex's."""
@@ -57,7 +60,9 @@ class Estimate:
 
     def _limit(self, coarse: Floats, fine: Floats) -> Floats:
         """The sum of a conductor part and a solvent part, which lie along the first axis."""
-        total: Floats = fine.sum(axis=0) + [self._creased * _CONDUCTOR_LEFT, _SOLVENT_LEFT] @ (fine - coarse)
+        filled = (self._whole.plan.solute.owners < 0).any()
+        conductor, solvent = _FILLED_ENERGY_LEFT if filled else _ENERGY_LEFT
+        total: Floats = fine.sum(axis=0) + [self._creased * conductor, solvent] @ (fine - coarse)
         return total
 
     def _parts(self) -> Floats:
@@ -74,6 +79,11 @@ class Estimate:
     def energy(self) -> float:
         """In kJ/mol."""
         return float(self._limit(*self._parts()))
+
+    @property
+    def size(self) -> float:
+        """That of the energy's larger part. The parts cancel where the dielectric constants are alike."""
+        return float(np.abs(self._parts()[1]).max())
 
     @property
     def reaction(self) -> Floats:
@@ -123,25 +133,25 @@ class Estimate:
 
 
 def refine(
-    terms: Terms, good_enough: Callable[[Estimate], bool], offset: float = 0, least: int = 1
+    terms: Terms, good_enough: Callable[[Estimate], bool], offset: float = 0, floor: float = 0, least: int = 1
 ) -> tuple[Estimate, str | None]:
     """Train ever finer levels, from `least` on. Also says why the estimate is no answer, if it is none.
 
-    The settings' tolerance, on `offset` + the energy, must be met. `good_enough` is the job's own aim, which is
-    pursued while that is cheap.
+    `good_enough` is the job's own aim, pursued while that is cheap. The settings' tolerance, on `offset` + the energy,
+    must be met. Without one, the error must be under `floor` kJ/mol or a small part of what the energy is made of.
     """
     plan = terms[0][1].plan
     demand, copies = plan.settings.tolerance, sum(len(each.plan.molecule) for _, each in terms) / len(plan.molecule)
     estimate = Estimate(terms, least)
-    if obstacle := plan.obstacle(estimate.level, copies):
+    if obstacle := plan.obstacle(least, copies):
         raise InputError(f"the molecule is too large for this job: {obstacle}")
     while estimate.converged:
         energy, finer = offset + estimate.energy, estimate.level + 1
         obstacle = plan.obstacle(finer, copies)
-        if demand and estimate.error > demand * abs(energy):
+        if estimate.error > (demand * abs(energy) if demand else max(_WORST_ERROR * estimate.size, floor)):
             if obstacle:
                 reached = f"it reached {energy:.6g} ± {estimate.error:.2g} kJ/mol, and {obstacle}"
-                return estimate, f"the tolerance could not be met: {reached}. Raise --tolerance"
+                return estimate, f"the tolerance could not be met: {reached}. To accept that, raise --tolerance"
         elif obstacle or plan.memory(finer) > _UNASKED_BYTES or good_enough(estimate):
             return estimate, None
         estimate = Estimate(terms, finer)

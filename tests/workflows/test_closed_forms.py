@@ -64,6 +64,11 @@ def test_a_charge_just_under_the_surface_grows_the_network_until_it_is_right():
     assert result.solvation_energy_kj_mol == pytest.approx(exact.energy, rel=5e-3)
 
 
+def test_a_charge_too_near_the_surface_to_resolve_is_no_answer():
+    with pytest.raises(pbpinn.NotConvergedError, match="tolerance could not be met"):
+        pbpinn.solve(charges_in_a_ball(np.array([[0, 0, 0.99]]), np.array([1.0]), 1), salt=1)
+
+
 def test_the_accessible_surface_of_an_ion_is_a_wider_ball():
     result = pbpinn.solve(ion(1, 2), surface="sas", probe=1.2, ion_radius=2)
     assert result.solvation_energy_kj_mol == pytest.approx(BornIon(1, 3.2, Medium(ion_radius=0.8)).energy, rel=1e-3)

@@ -88,13 +88,13 @@ def test_a_tolerance_is_met_and_the_default_error_bar_covers_the_finer_answer(pe
 
 
 def test_a_tolerance_out_of_reach_is_said_so(acetate, monkeypatch):
-    monkeypatch.setattr("pbpinn.workflows.plan.DEGREES", (4, 7, 12))
+    monkeypatch.setattr("pbpinn.geometry.layout.DEGREES", (4, 7, 12))
     with pytest.raises(NotConvergedError, match=r"tolerance could not be met: it reached -\d+.* at its largest"):
         pbpinn.solve(acetate, tolerance=1e-4)
 
 
 @pytest.mark.parametrize(
-    "options", [{"steps": 1}, {"network": "dense", "steps": 5}, {"optimizer": "adam", "steps": 20}]
+    "options", [{"steps": 1}, {"network": "dense", "steps": 5}, {"optimizer": "lbfgs", "steps": 1}]
 )
 def test_an_unconverged_run_is_no_answer(options, peptide):
     with pytest.raises(NotConvergedError, match="did not converge") as caught:
@@ -164,6 +164,7 @@ def test_a_gpu_gives_the_cpus_answer(peptide, distance):
         ({"tolerance": 0.01, "network": "dense"}, "one size"),
         ({"forces": True, "surface": "ses"}, "atoms' own balls"),
         ({"boundary": False}, "needs both"),
+        ({"optimizer": "adam"}, "cannot train the local network"),
         ({"ph": 5}, "solved as it is"),
         ({"slat": 0.1}, "unknown option 'slat'"),
     ],
