@@ -26,7 +26,10 @@ IONS: list[tuple[float, float, Options]] = [
 OTHERS: list[tuple[str, Options]] = [
     *((name, {}) for name in MOLECULES),
     *((f"{name}.pqr", {}) for name in ("ionize/acetate", "hca-bind/acet", "geoflow/gly", "pka-lig/bx6_7_lig_apbs")),
-    *((f"{name}.pqr", {}) for name in ("bem/test_proteins/1bbl", "misc/fas2", "helix/Membrane-helix-0")),
+    *(
+        (f"{name}.pqr", {})
+        for name in ("bem/test_proteins/1bbl", "misc/fas2", "pbsam-barn_bars/barnase", "helix/Membrane-helix-0")
+    ),
     ("protein-rna/model_outNpep.pqr", {"eps_in": 8}),
     ("1d30 DNA", {"ion_radius": 0, "salt": 0.01}),
 ]

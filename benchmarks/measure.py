@@ -29,7 +29,6 @@ MOLECULES = {
     "1ajj": EXAMPLES / "bem/test_proteins/1ajj.pqr",
     "boxB RNA": EXAMPLES / "protein-rna/model_outBoxB19.pqr",
     "1d30 DNA": EXAMPLES / "bem-binding-energy/test_proteins/1d30.pqr",
-    "barnase": EXAMPLES / "pbsam-barn_bars/barnase.pqr",
     "1hel": example("1hel"),
     "hca": EXAMPLES / "hca-bind/hca.pqr",
     "actin": EXAMPLES / "actin-dimer/mol1.pqr",

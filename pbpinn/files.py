@@ -32,8 +32,11 @@ def atomic_file(path: Path) -> Iterator[Path]:
 
 
 def write_whole(path: str | Path, data: bytes) -> None:
-    with atomic_file(Path(path)) as scratch:
-        scratch.write_bytes(data)
+    try:
+        with atomic_file(Path(path)) as scratch:
+            scratch.write_bytes(data)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}") from None
 
 
 def _require_file(path: Path) -> None:

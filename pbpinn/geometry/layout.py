@@ -21,6 +21,7 @@ _ATOM_RADII = (1.4, 2.3)
 _LEAST_POINTS = 30_000
 _ORDER_OF_DIFFERENCES = 35
 _FEW_BALLS, _FEW_SPACING = 60, 0.65
+_MOST_ORDER = 150
 _LEAST_MARGIN = 2.0
 _DEBYE_LENGTHS = 5
 _REACH_WITHOUT_SALT = 3e4
@@ -40,7 +41,7 @@ class Resolution:
         points, harmonics = len(balls) * (self.order + 1) ** 2 / 3, (self.degree + 1) ** 2
         volume = (4.2 * balls.radii**3).sum() + 4.2 * (balls.radii.max() + 4) ** 3
         tiles = 2 * volume / (CELLS * self.spacing) ** 3
-        return float(points * (3.5 * harmonics + 250) + tiles * 45e3 + len(balls) * harmonics * 400)
+        return float(points * (3.5 * harmonics + 250) + tiles * 15e3 + len(balls) * harmonics * 400)
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,9 @@ class Scale:
 
     @property
     def levels(self) -> int:
-        return len(DEGREES) - self.few
+        """How many there are. The lattice must not outgrow the largest Lebedev rule by much."""
+        orders = [self.resolution(level).order for level in range(len(DEGREES) - self.few)]
+        return max(min(3, len(orders)), sum(order <= _MOST_ORDER for order in orders))
 
     def resolution(self, level: int) -> Resolution:
         low, high = _ATOM_RADII

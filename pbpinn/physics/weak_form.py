@@ -116,9 +116,12 @@ class WeakForm:
         derivative, precondition = self.solvent.linearise(state.coefficients)
 
         def goal(term: str, target: Tensor) -> float:
-            """Straight to within the tolerance, if that is not much further than a step usually goes."""
-            size = float(self._scaled(term, target).square().mean().sqrt())
-            aim = 0.6 * self.tolerance / max(size, 0.6 * self.tolerance)
+            """Straight to within the tolerance, if that is not much further than a step usually goes.
+
+            No term is left larger than it was, or a large weight on it would hold the others back.
+            """
+            size, now = (float(each.square().mean().sqrt()) for each in (self._scaled(term, target), residuals[term]))
+            aim = min(0.6 * self.tolerance, now) / size if size else 1.0
             return aim if aim > _REDUCTION / 3 else _REDUCTION
 
         def follow(outer: Tensor, outer_effect: Tensor, potential_target: Tensor) -> list[_Direction]:

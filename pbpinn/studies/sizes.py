@@ -18,7 +18,6 @@ from pbpinn.units import WATER_RADIUS
 from pbpinn.workflows.ladder import Ladder
 from pbpinn.workflows.plan import Plan
 
-_LEVELS = 4
 _ERRORS = {
     "energy_error": ("relative error of the solvation energy", 1e-3),
     "solvent_error": (f"relative L2 error of the potential {WATER_RADIUS} Å outside", 5e-3),
@@ -31,7 +30,7 @@ def _weightings(molecule: Molecule, medium: Medium, energy: float, seed: int) ->
     rows: list[list[Cell]] = []
     for weighting in Weighting:
         ladder = Ladder(Plan.of(molecule, Settings(medium, TrainingOptions(weighting, seed=seed))))
-        error = abs(float(ladder.level(_LEVELS - 1).parts.sum()) / energy - 1)
+        error = abs(float(ladder.level(ladder.plan.scale.levels - 1).parts.sum()) / energy - 1)
         rows.append([weighting, ladder.steps, error])
     return Table("weightings", "The largest network under each weighting", ("weighting", "steps", "energy_error"), rows)
 
@@ -54,7 +53,7 @@ def against_size(
     shells = [((radius + WATER_RADIUS) * rays, -1.0), ((radius + 1e-9) * rays, -1.0), (inner, 1.0)]
     rows: list[list[Cell]] = []
     sizes, errors = [], []
-    for index in range(_LEVELS):
+    for index in range(ladder.plan.scale.levels):
         level = ladder.level(index)
         found = [potential_at(level.problem.network, points, np.full(len(points), z)) for points, z in shells]
         exact = [potential(points) for points, _ in shells]

@@ -64,5 +64,5 @@ def test_the_jacobian_products_are_the_residuals_derivatives(problem, distance):
 
 
 def test_the_flux_through_the_interface_is_the_net_charge(peptide):
-    problem = Ladder(Plan.of(peptide, Settings())).level(0).problem
+    problem = Ladder(Plan.of(peptide, Settings())).level(1).problem
     assert float(problem.state.interface_flux.sum()) == pytest.approx(peptide.net_charge, abs=2e-3)

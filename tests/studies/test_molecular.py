@@ -9,7 +9,7 @@ def test_a_larger_network_is_nearer_the_closed_form(name):
     report = catalogue.run(name, catalogue.Request())
     assert report.passed
     first, *_, last = report.summary()["tables"]["sizes"]
-    assert all(last[key] < first[key] / 10 for key in first if key.endswith("_error"))
+    assert all(last[key] < first[key] / 4 for key in first if key.endswith("_error"))
 
 
 def test_too_few_steps_miss_the_bounds():

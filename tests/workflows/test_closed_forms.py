@@ -59,7 +59,7 @@ def test_the_lattice_error_falls_at_second_order_on_a_smooth_surface():
 def test_a_charge_just_under_the_surface_grows_the_network_until_it_is_right():
     positions, charges = np.array([[0, 0, 2.45]]), np.array([1.0])
     result = pbpinn.solve(charges_in_a_ball(positions, charges, 3), linear=True)
-    assert len(result.summary["levels"]) > 3
+    assert result.summary["levels"][-1]["degree"] >= 20
     exact = KirkwoodSphere(positions, charges, 3, Medium(linear=True))
     assert result.solvation_energy_kj_mol == pytest.approx(exact.energy, rel=5e-3)
 

@@ -5,15 +5,17 @@ import pytest
 import torch
 
 import pbpinn
+from pbpinn.settings import Settings
+from pbpinn.workflows.ladder import Ladder
+from pbpinn.workflows.plan import Plan
+from pbpinn.workflows.refine import Estimate
 
 
 def difference(molecule, name, change):
-    """The central difference of converged energies along a change of the positions or the charges."""
-    ahead, behind = (
-        pbpinn.solve(replace(molecule, **{name: getattr(molecule, name) + sign * change}), tolerance=4e-4)
-        for sign in (1, -1)
-    )
-    return (ahead.solvation_energy_kj_mol - behind.solvation_energy_kj_mol) / 2
+    """The central difference of the largest network's energies along a change of the positions or the charges."""
+    plans = (Plan.of(replace(molecule, **{name: getattr(molecule, name) + s * change}), Settings()) for s in (1, -1))
+    ahead, behind = (Estimate([(1, Ladder(plan))], plan.scale.levels - 1).energy for plan in plans)
+    return (ahead - behind) / 2
 
 
 @pytest.fixture(scope="module")
