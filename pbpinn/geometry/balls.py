@@ -25,6 +25,10 @@ class Balls:
     def __len__(self) -> int:
         return len(self.radii)
 
+    def __getstate__(self) -> dict[str, Floats]:
+        """Without the cached searches, so that a process can receive balls and not import SciPy."""
+        return {"centres": self.centres, "radii": self.radii}
+
     def select(self, which: Ints) -> "Balls":
         return Balls(self.centres[which], self.radii[which])
 

@@ -6,30 +6,27 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pbpinn.geometry.fresh import FreshPoints
 from pbpinn.geometry.tiles import CELLS, GAUSS, KEY_STRIDES, find, unpack
 from pbpinn.networks.local import LocalNetwork
 from pbpinn.physics.weak_form import WeakForm
 
-_POINTS = 1000
-_CLEARANCE = 0.7
 _FLUX_POINTS = 12_000
 
 
-def check_network(network: LocalNetwork, problem: WeakForm, seed: int) -> dict[str, float]:
+def check_network(network: LocalNetwork, problem: WeakForm, fresh: FreshPoints) -> dict[str, float]:
     """`problem` is the finest level's, whose tiles the network shares."""
-    random, solute = np.random.default_rng(seed), network.atoms.solute
-    device = network.lattice.weights.device
-    interface = torch.as_tensor(solute.balls.touched(0, _POINTS, random)[0], device=device)
-    # Clear of the solute and of the ion-free layer, where the equation has no jump.
-    _, solvent = solute.balls.touched(problem.medium.ion_radius + _CLEARANCE, _POINTS, random)
-    jump = network.inside(interface) - network.outside(interface)
-    ball = torch.as_tensor(solute.balls.deepest(interface.cpu().numpy())[0], device=device)
+    interface, ball, solvent = (
+        torch.tensor(values, device=network.lattice.weights.device)
+        for values in (fresh.interface, fresh.interface_balls, fresh.solvent)
+    )
+    jump = network.atoms.forward(interface, fresh.interface_balls) - network.outside(interface)
     return {
         "interface_jump_median_kt_e": float(jump.abs().median()),
         "interface_jump_relative": _ratio(jump, network.atoms.coulomb_at(interface, ball)),
-        "equation_residual_relative": _equation_residual(network, problem, torch.as_tensor(solvent, device=device)),
+        "equation_residual_relative": _equation_residual(network, problem, solvent),
         "net_flux_e": _enclosed_charge(network, problem),
-        "net_charge_e": round(float(solute.charges.sum()), 6),
+        "net_charge_e": round(float(network.atoms.solute.charges.sum()), 6),
     }
 
 

@@ -4,6 +4,7 @@ import io
 import math
 import string
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -109,8 +110,6 @@ def _predict(
     strands: list[Strand], built: dict[Residue, Any], ions: list[tuple[Residue, Ion]]
 ) -> dict[tuple[Residue, str], float]:
     """pKa by residue and group. PROPKA reads PDB columns, so residues are numbered afresh and moved near the origin."""
-    from propka.run import single
-
     lines = []
     by_label: dict[tuple[str, int], Residue] = {}
     origin = np.round(strands[0].residues[0].atoms[0].position)
@@ -133,8 +132,13 @@ def _predict(
             write("ATOM", residue, STATES.get(residue.template, residue.template), atoms)
     for residue, ion in ions:
         write("HETATM", residue, ion.name, [(ion.name.rstrip(string.digits).rjust(2), residue.atoms[0].position)])
-    result = single("structure.pdb", ["--quiet"], stream=io.StringIO("".join(lines)), write_pka=False)
-    return {
-        (by_label[group.atom.chain_id, group.atom.res_num], group.residue_type): group.pka_value
-        for group in result.conformations["AVR"].groups
-    }
+    return {(by_label[chain, number], group): pka for chain, number, group, pka in _run_propka("".join(lines))}
+
+
+@lru_cache(maxsize=2)
+def _run_propka(pdb: str) -> tuple[tuple[str, int, str, float], ...]:
+    """Each group's chain, residue number, kind and pKa. They do not depend on the pH, so a scan asks once."""
+    from propka.run import single
+
+    groups = single("structure.pdb", ["--quiet"], stream=io.StringIO(pdb), write_pka=False).conformations["AVR"].groups
+    return tuple((group.atom.chain_id, group.atom.res_num, group.residue_type, group.pka_value) for group in groups)

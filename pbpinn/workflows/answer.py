@@ -56,7 +56,7 @@ def answer_local(job: Job, progress: Progress | None) -> Answer:
         estimate, failure = refine_solvation(ladder, job.extras.forces)
         network = estimate.network()
     with job.seconds.stage("checks"):
-        checks = check_network(network, ladder.levels[-1].problem, job.plan.settings.training.seed)
+        checks = check_network(network, ladder.levels[-1].problem, job.plan.fresh)
     histories = [level.history for level in ladder.levels]
     final: LocalNetwork | HybridNetwork = network
     if job.plan.settings.network is Network.HYBRID and not failure:

@@ -111,6 +111,7 @@ def prepare_job(source: Source, settings: Settings, extras: Extras) -> Job:
     with seconds.stage("sample"), ThreadPoolExecutor() as pool:
         meshed, area = pool.submit(mesh), pool.submit(accessible_area, plan.solute.atoms)
         if settings.network is not Network.DENSE:
+            pool.submit(lambda: plan.fresh)
             plan.lay_out_first_levels()
     return Job(structure, plan, extras, data, meshed.result(), area.result(), seconds)
 

@@ -2,11 +2,13 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import psutil
 
 from pbpinn.errors import InputError
+from pbpinn.geometry.fresh import FreshPoints
 from pbpinn.geometry.layout import Layout, Scale, lay_out
 from pbpinn.geometry.solute import Solute, build_solute
 from pbpinn.settings import Settings
@@ -33,6 +35,10 @@ class Plan:
         if obstacle := plan.obstacle(1):
             raise InputError(f"the molecule is too large: {obstacle}. Solve a part of it with --chain")
         return plan
+
+    @cached_property
+    def fresh(self) -> FreshPoints:
+        return FreshPoints.around(self.solute.balls, self.settings.medium.ion_radius)
 
     def layout(self, level: int) -> Layout:
         if level not in self._layouts:

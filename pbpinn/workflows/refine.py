@@ -15,7 +15,6 @@ from pbpinn.errors import InputError
 from pbpinn.networks.local import LocalNetwork
 from pbpinn.networks.storage import potential_at
 from pbpinn.physics.derivatives import energy_gradient
-from pbpinn.units import WATER_RADIUS
 from pbpinn.workflows.ladder import Ladder
 
 _ENERGY_LEFT = (0.75, 0.9)
@@ -101,8 +100,7 @@ class Estimate:
     @property
     def potential_resolved(self) -> bool:
         """Whether the whole's potential changed little enough, where a water touches it and at that water's centre."""
-        places = self._whole.plan.solute.balls.touched(WATER_RADIUS, 1000, np.random.default_rng(0))
-        for points, most in zip(places, _MOST_POTENTIAL_CHANGE, strict=True):
+        for points, most in zip(self._whole.plan.fresh.touched, _MOST_POTENTIAL_CHANGE, strict=True):
             coarse, fine = (
                 potential_at(self._whole.level(at).problem.network, points, -np.ones(len(points))) for at in self._pair
             )
