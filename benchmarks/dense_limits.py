@@ -1,6 +1,6 @@
 """Check that the dense network's misfit limits vouch only for energies within 1%, on a few small solutes.
 
-    python benchmarks/dense_limits.py
+    python -m benchmarks.dense_limits
 
 The fit is judged every tenth step, so that half-trained networks are tried too. The default network is the reference.
 """

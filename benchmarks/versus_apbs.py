@@ -110,6 +110,8 @@ def plot(entries: list[Entry], path: Path) -> None:
         axes.grid(alpha=0.3)
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_formatter("{x:g}")
+    for axes in panels[len(names) :]:
+        axes.set_visible(False)
     figure.supxlabel("seconds, whole process (APBS at 0.5, 0.33 and 0.25 Å)")
     figure.supylabel("energy error (%; 0.01 stands for any less)")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False)

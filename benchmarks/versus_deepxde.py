@@ -1,7 +1,7 @@
 """Time Burgers and Riccati beside DeepXDE: how soon does pbpinn reach the error that DeepXDE ends with?
 
     pip install deepxde
-    python benchmarks/versus_deepxde.py [burgers] [riccati]
+    python -m benchmarks.versus_deepxde [burgers] [riccati]
 
 DeepXDE follows its own Burgers example: three layers of 20, 15,000 Adam steps at 1e-3, then L-BFGS with its defaults.
 Both run in float64 on one thread, with the same residuals and the same test points. Times are CPU seconds for set-up

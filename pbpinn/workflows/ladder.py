@@ -23,10 +23,11 @@ from pbpinn.workflows.plan import Plan
 Progress = Callable[[str, int, float], None]
 """Called after every step with the stage, the step within it and the energy in kJ/mol."""
 
-_STEPS = {Optimizer.LM: 40, Optimizer.LBFGS: 3000, Optimizer.ADAM: 10_000}
+_STEPS = {Optimizer.LM: 40, Optimizer.LBFGS: 3000}
 _STEPS_WITH_DATA = 10
 _TOLERANCES = (1.5e-3, 4e-4, 1.5e-4)
 """Each level's residuals are brought well under its own error. Later levels keep the last."""
+_TOLERANCE_WITH_DATA = 0.5
 _SETTLED_ENERGY = 1e-3
 _SETTLED_POTENTIAL = 10
 """In units of the level's tolerance."""
@@ -102,7 +103,9 @@ class Ladder:
         self.steps += len(training.history)
         converged = watch.solved(training.losses) and (watch.settled or training.stop is Stop.STALLED)
         with torch.no_grad():
-            return Level(problem, training.history, converged, watch.parts, reaction_potentials(problem, self._far))
+            # A warm start may need no step, and then the watch has seen nothing.
+            parts = watch.parts if len(training.history) else self.medium.kt * energy_parts(problem, self._far)
+            return Level(problem, training.history, converged, parts, reaction_potentials(problem, self._far))
 
 
 class _Watch:
@@ -115,15 +118,14 @@ class _Watch:
         self.settled = False
 
     def solved(self, losses: Mapping[str, Floats]) -> bool:
-        """Data pull against the equation, so with data the physics terms do not vanish."""
-        return self._problem.data is not None or max(map(float, losses.values())) < self._problem.tolerance**2
+        """Data pull against the equation, so with data the physics terms get small but do not vanish."""
+        worst = max(float(loss) for term, loss in losses.items() if term != "data")
+        return worst < (self._problem.tolerance if self._problem.data is None else _TOLERANCE_WITH_DATA) ** 2
 
     def __call__(self, step: Step) -> bool:
         problem, loss = self._problem, sum(map(float, step.losses.values()))
-        parts, potential = (
-            problem.medium.kt * energy_parts(problem, self._far),
-            problem.state.interface_potential.detach(),
-        )
+        parts = problem.medium.kt * energy_parts(problem, self._far)
+        potential = problem.state.interface_potential.detach()
         # What is still to come, as a part of this step's change: the residuals and the errors fall together.
         left = min(1.0, math.sqrt(loss / self._loss)) if self._loss else 1.0
         if problem.data is None:

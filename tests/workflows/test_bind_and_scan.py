@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 import pbpinn
 from pbpinn import InputError
 from pbpinn.structure.pqr import write_pqr
+from pbpinn.training.levenberg import LevenbergMarquardt
 from pbpinn_data import example
 
 
@@ -69,6 +70,17 @@ def test_a_salt_scan_gives_the_separate_solves_in_fewer_steps(peptide):
         [each["solvation_energy_kj_mol"] for each in alone], abs=0.02
     )
     assert table["steps"][2] < alone[2]["steps"]
+
+
+def test_a_point_that_needs_no_step_keeps_its_energy(acetate, monkeypatch):
+    alone = pbpinn.solve(acetate).solvation_energy_kj_mol
+    real = LevenbergMarquardt.step
+    monkeypatch.setattr(
+        LevenbergMarquardt, "step", lambda self, weights: self.losses.max() > 1e-7 and real(self, weights)
+    )
+    table = pbpinn.scan(acetate, salts=[0.15, 0.1500001]).table
+    assert table["steps"][1] == 0
+    assert table["solvation_energy_kj_mol"] == pytest.approx(alone, rel=1e-4)
 
 
 def test_a_ph_scan_titrates(tmp_path):
