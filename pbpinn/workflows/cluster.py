@@ -19,6 +19,14 @@ _Output = TypeVar("_Output")
 _BYTES_PER_WORKER = 2e9
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 120
+_CONFIG = {
+    # Inputs travel inside the tasks by design.
+    "distributed.admin.large-graph-warning-threshold": "1GB",
+    "distributed.worker.profile.enabled": False,
+    # By default Dask has glibc return all freed memory at once, and training then spends its time on page faults.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 1 << 28,
+    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 1 << 25,
+}
 
 
 def distribute(
@@ -66,9 +74,7 @@ def _connect(scheduler: str | None, workers: int) -> Iterator["Client"]:
     import dask
     from distributed import Client, LocalCluster
 
-    # Inputs travel inside the tasks by design. The profiler only slows training.
-    settings = {"distributed.admin.large-graph-warning-threshold": "1GB", "distributed.worker.profile.enabled": False}
-    with dask.config.set(settings):
+    with dask.config.set(_CONFIG):
         if scheduler is None:
             local = LocalCluster(
                 host="127.0.0.1",
