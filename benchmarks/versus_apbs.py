@@ -122,7 +122,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("names", nargs="*", default=list(MOLECULES))
     parser.add_argument("--pyddx", metavar="PYTHON", help="an interpreter that has pyddx (conda-forge)")
-    parser.add_argument("--most-ddx-atoms", type=int, default=2500)
+    parser.add_argument("--most-ddx-atoms", type=int, default=2000)
     parser.add_argument("--most-points", type=float, default=15e6, help="larger APBS grids are skipped")
     parser.add_argument("--plot", type=Path, default=Path("benchmark.png"))
     options, entries = parser.parse_args(), []

@@ -8,10 +8,12 @@ import pytest
 from hypothesis import settings
 
 import pbpinn
+from pbpinn.runtime import tune_torch
 from pbpinn.structure.pqr import write_pqr
 from pbpinn.structure.prepare import prepare
 from pbpinn_data import example
 
+tune_torch()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
