@@ -1,7 +1,5 @@
 """`pbpinn prepare`: a structure to a PQR file, without solving."""
 
-import json
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +7,9 @@ from typing import Annotated
 import typer
 
 from pbpinn.errors import InputError
+from pbpinn_cli.settings_options import Json
 from pbpinn_cli.structure_options import Chain, Drop, Forcefield, Ligand, Model, Ph, Source, structure_options
+from pbpinn_cli.terminal import print_json, say_notes, size_and_charge
 
 
 def prepare(
@@ -18,7 +18,7 @@ def prepare(
         Path | None,
         typer.Option("--output", "-o", metavar="OUT.pqr", help="Where to write.", show_default="<name>_prepared.pqr"),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
+    as_json: Json = False,
     ph: Ph = None,
     forcefield: Forcefield = None,
     chain: Chain = None,
@@ -39,13 +39,12 @@ def prepare(
         output = Path(f"{prepared.name}_prepared.pqr")
         _check_output(output, Path(source))
     write_pqr(molecule, output)
-    for note in prepared.report.notes:
-        print(f"note: {note}", file=sys.stderr)
+    say_notes(prepared.report.notes)
     if as_json:
         summary = {"atoms": len(molecule), "net_charge": molecule.net_charge, "output": str(output)}
-        print(json.dumps(summary | {"structure": asdict(prepared.report)}, indent=2))
+        print_json(summary | {"structure": asdict(prepared.report)})
     else:
-        print(f"{output}: {len(molecule)} atoms, net charge {round(molecule.net_charge, 3) + 0.0:+g} e")
+        print(f"{output}: {size_and_charge(len(molecule), molecule.net_charge)}")
 
 
 def _check_output(output: Path, source: Path) -> None:

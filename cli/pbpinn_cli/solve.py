@@ -11,7 +11,7 @@ from pbpinn.settings import Settings
 from pbpinn_cli.settings_options import Json, with_settings
 from pbpinn_cli.startup import while_importing
 from pbpinn_cli.structure_options import Source
-from pbpinn_cli.terminal import print_json, say, say_notes, training_display, with_error
+from pbpinn_cli.terminal import print_json, say, say_notes, size_and_charge, training_display, with_error
 
 if TYPE_CHECKING:
     from pbpinn.results.result import Result
@@ -84,7 +84,7 @@ def solve(
 
 def _print_result(result: "Result") -> None:
     summary = result.summary
-    print(f"{summary['name']}: {summary['atoms']} atoms, net charge {round(summary['net_charge'], 3) + 0.0:+g} e")
+    print(f"{summary['name']}: {size_and_charge(summary['atoms'], summary['net_charge'])}")
     print(f"polar solvation energy  {with_error(result.solvation_energy_kj_mol, result.energy_error_estimate_kj_mol)}")
     print(f"nonpolar energy         {summary['nonpolar_energy_kj_mol']:.1f} kJ/mol")
     print(f"Coulomb energy          {summary['coulomb_energy_kj_mol']:.1f} kJ/mol", flush=True)

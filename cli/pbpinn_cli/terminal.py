@@ -1,4 +1,4 @@
-"""What the solving commands show while they work and when they end. Only results go to stdout."""
+"""What the commands show while they work and when they end. Only results go to stdout."""
 
 import json
 import sys
@@ -46,6 +46,10 @@ def _progress_bar() -> Iterator[Callable[[str, int, float], None]]:
     with Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=5) as bar:
         task = bar.add_task("setting up the network", total=None)
         yield lambda stage, step, energy: bar.update(task, description=f"{stage}, step {step}: {energy:.1f} kJ/mol")
+
+
+def size_and_charge(atoms: int, net_charge: float) -> str:
+    return f"{atoms} atoms, net charge {round(net_charge, 3) + 0.0:+g} e"
 
 
 def with_error(value: float, error: float) -> str:

@@ -8,6 +8,7 @@ import typer
 
 from pbpinn.studies import catalogue
 from pbpinn.training.options import Norm, Optimizer, TrainingOptions, Weighting
+from pbpinn_cli.terminal import print_json, say
 from pbpinn_cli.training_options import (
     NormOption,
     OptimizerOption,
@@ -43,12 +44,12 @@ def validate(
     given = sorted(option for option, source in sources.items() if source is not None and source.name != "DEFAULT")
     names = catalogue.select(name, study, given)
     options = TrainingOptions(weighting, optimizer, norm, schedule, steps, seed)
-    request = catalogue.Request(options, study, trials, epochs, _say)
+    request = catalogue.Request(options, study, trials, epochs, say)
     output.mkdir(parents=True, exist_ok=True)
 
     reports = []
     for each in names:
-        _say(f"Training {each}")
+        say(f"Training {each}")
         reports.append(catalogue.run(each, request))
         _save(reports[-1], output)
         if not as_json:
@@ -56,16 +57,12 @@ def validate(
     missed = [(report.study, metric) for report in reports for metric in report.metrics if not metric.passed]
     if as_json:
         summaries = {report.study: report.summary() for report in reports}
-        typer.echo(json.dumps({"passed": not missed, **summaries} if name == "all" else summaries[name], indent=2))
-    _say(f"Plots and CSV are in {output}")
+        print_json({"passed": not missed, **summaries} if name == "all" else summaries[name])
+    say(f"Plots and CSV are in {output}")
     for each, metric in missed:
-        _say(f"error: {each} missed a bound: {metric.name} is {metric.value:.3g}, above {metric.bound:g}")
+        say(f"error: {each} missed a bound: {metric.name} is {metric.value:.3g}, above {metric.bound:g}")
     if missed:
         raise typer.Exit(1)
-
-
-def _say(message: str) -> None:
-    typer.echo(message, err=True)
 
 
 def _save(report: "Report", folder: Path) -> None:
