@@ -44,12 +44,16 @@ class Cavity:
         self.projection = (on_sphere * tensor(points.weights)).T.to(like.dtype).contiguous()
         self.interface = self.positions(self.exposed)
         self.table = like.new_empty(len(self.rows), like.shape[1], self.members.shape[1])
-        self.offsets = like.new_empty(len(self.rows), 3, self.members.shape[1])
-        for block in blocks(len(self.rows), like.shape[1] * self.members.shape[1]):
-            self.offsets[block] = self.host_offsets(block)
-            self.table[block] = atoms.harmonics(self.rows[block], self.offsets[block])
+        hosted, most = like.new_empty(self.members.shape), atoms.near.shape[1]
+        for block in blocks(len(self.rows), max(most, like.shape[1]) * self.members.shape[1]):
+            offsets = self.host_offsets(block).to(like.dtype).contiguous()
+            self.table[block] = atoms.harmonics(self.rows[block], offsets)
+            hosted[block] = atoms.near_coulomb(self.rows[block], offsets, self.cores)
+        own = torch.cat([self.own_coulomb(block) for block in blocks(len(atoms.radii), most * len(self.directions))])
+        self.source = (self._on_spheres(hosted) - own) @ self.projection
         self.charge_harmonics = self.harmonics_at_charges()
-        self.update_sources()
+        charges = (atoms.strengths / atoms.coulomb).to(like.dtype)
+        self.moments = torch.zeros_like(self.source).index_add_(0, self.hosts, charges[:, None] * self.charge_harmonics)
 
     def positions(self, points: Tensor) -> Tensor:
         """Where sphere points lie, given their flat indices."""
@@ -68,17 +72,6 @@ class Cavity:
         """These balls' near charges' potential on their own spheres."""
         ball = torch.arange(len(self.atoms.radii), device=self.rows.device)[block]
         return self.atoms.near_coulomb(ball, self.atoms.radii[ball, None, None] * self.directions.T, self.cores)
-
-    def update_sources(self) -> None:
-        """Work out b and ψ from the atom neurons' charges."""
-        atoms, most = self.atoms, self.atoms.near.shape[1]
-        hosted = self.table.new_empty(self.members.shape)
-        for block in blocks(len(self.rows), most * self.members.shape[1]):
-            hosted[block] = atoms.near_coulomb(self.rows[block], self.offsets[block], self.cores)
-        own = torch.cat([self.own_coulomb(block) for block in blocks(len(atoms.radii), most * len(self.directions))])
-        self.source = (self._on_spheres(hosted) - own) @ self.projection
-        charges = (atoms.strengths / atoms.coulomb).to(own.dtype)
-        self.moments = torch.zeros_like(self.source).index_add_(0, self.hosts, charges[:, None] * self.charge_harmonics)
 
     def _on_spheres(self, hosted: Tensor) -> Tensor:
         """(balls, points): the hosts' values at interior points, and 0 at interface points."""
