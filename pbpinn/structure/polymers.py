@@ -18,6 +18,7 @@ from pbpinn.structure.parameters import ForceField, Group, Site, away_from
 from pbpinn.structure.protonation import bind_metals, forget_named_states, titrate
 from pbpinn.structure.report import Ledger, counted, listing
 from pbpinn.structure.residues import Point, Residue
+from pbpinn.structure.rotors import anchor_searches, stagger
 from pbpinn.structure.strands import Strand
 
 _REPAIR_LIMIT = 0.1  # of the heavy atoms; pdb2pqr's own
@@ -50,10 +51,12 @@ def parameterise(
         for strand in strands:
             _place_special_hydrogens(strand, built)
         model.add_hydrogens()
+        stagger(model)
         debumper.debump_biomolecule()
         routines = hydrogens.HydrogenRoutines(debumper, hydrogens.create_handler())
         routines.set_optimizeable_hydrogens()
         routines.initialize_full_optimization()
+        anchor_searches(routines)
         routines.optimize_hydrogens()
         routines.cleanup()
         model.set_states()

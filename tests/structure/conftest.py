@@ -60,9 +60,10 @@ class Bench:
         return np.array([float(line[start : start + 8]) for start in (30, 38, 46)])
 
     @staticmethod
-    def moved(lines, shift):
+    def moved(lines, shift, turn=None):
         def columns(line):
-            return "".join(f"{float(line[start : start + 8]) + shift:8.3f}" for start in (30, 38, 46))
+            position = np.array([float(line[start : start + 8]) for start in (30, 38, 46)])
+            return "".join(f"{value + shift:8.3f}" for value in (position if turn is None else turn.apply(position)))
 
         return [line[:30] + columns(line) + line[54:] for line in lines]
 

@@ -6,6 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from Bio.PDB.vectors import Vector, calc_dihedral
+from scipy.spatial import KDTree
+from scipy.spatial.transform import Rotation
 
 import pbpinn_data
 from pbpinn.errors import InputError
@@ -35,8 +38,27 @@ def test_lysozyme_is_what_the_pdb2pqr_command_makes_of_it(bench, ph, atoms, char
     titration = ["--titration-state-method=propka", f"--with-ph={ph}"] if ph else []
     run_pdb2pqr(["--ff=AMBER", "--keep-chain", *titration, source, theirs])
     write_pqr(molecule, ours)
-    for path in (theirs, ours):
-        bench.assert_same(molecule, read_pqr(path), vars(molecule))
+    bench.assert_same(molecule, read_pqr(ours), vars(molecule))
+    bench.assert_same(molecule, read_pqr(theirs), vars(molecule).keys() - {"positions"})
+    turned = (molecule.positions != read_pqr(theirs).positions).any(axis=1)
+    assert all(name[0] == "H" for name in molecule.names[turned])
+    bonded = [KDTree(molecule.positions[~turned]).query(m.positions[turned]) for m in (molecule, read_pqr(theirs))]
+    np.testing.assert_allclose(*bonded, atol=0.003)  # the same bond lengths, to the same atoms
+
+
+@pytest.mark.parametrize(("seed", "ph"), [(0, None), (1, None), (2, 3.0)])
+def test_hydrogens_follow_a_rigid_motion_of_the_file(bench, seed, ph):
+    turn = Rotation.random(random_state=seed)
+    still = bench.prepare(bench.lysozyme, ph=ph).molecule
+    moved = bench.prepare(bench.moved(bench.lysozyme, 7, turn), ph=ph).molecule
+    np.testing.assert_allclose(moved.positions, turn.apply(still.positions) + 7, atol=0.02)
+
+
+def test_methyl_and_ammonium_groups_are_staggered(bench, plain):
+    for number, names in [(1, "CD CE NZ HZ1"), (1, "CB CA N H2"), (2, "CA CB CG1 HG13"), (8, "CB CG CD2 HD22")]:
+        atoms = bench.atoms(plain, number)
+        twist = math.degrees(calc_dihedral(*(Vector(atoms[name]) for name in names.split())))
+        assert twist % 120 == pytest.approx(60, abs=10)
 
 
 def test_at_high_ph_no_atom_is_lost_and_the_limits_are_named(bench, plain):
