@@ -57,11 +57,11 @@ def bind(
     folder = result_folder(output, sources, "bind")
 
     def prepare() -> "System":
-        from pbpinn.workflows.partners import plan_system
+        from pbpinn.workflows.partners import plan_system, read_parts
 
-        return plan_system(sources, settings, partners, complex_only=True)
+        return plan_system(read_parts(sources, settings, partners, complex_only=True), settings)
 
-    system = while_importing("pbpinn.workflows.bind", prepare)
+    system = while_importing(prepare, "pbpinn.workflows.bind")
     say_notes(system.notes)
     from pbpinn.workflows.bind import run_binding
 

@@ -4,7 +4,7 @@ import math
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,8 +12,12 @@ from pbpinn.errors import InputError
 from pbpinn.settings import Settings
 from pbpinn_cli.bind import First, Other, Second, partner_chains, result_folder
 from pbpinn_cli.settings_options import Json, with_settings
+from pbpinn_cli.startup import while_importing
 from pbpinn_cli.structure_options import Source
 from pbpinn_cli.terminal import print_json, say, say_notes, training_display
+
+if TYPE_CHECKING:
+    from pbpinn.workflows.series import Series
 
 _VALUES = "as a list, 0.01,0.1,1, or as first:last:step"
 
@@ -41,19 +45,25 @@ def scan(
         settings = replace(settings, structure=replace(settings.structure, ph=phs.pop()))
     sources = [source, *([other] if other else [])]
     folder = result_folder(output, sources, "scan")
+
+    def read() -> "Series":
+        from pbpinn.workflows.series import read_series
+
+        return read_series(sources, settings, partner_chains(first, second), salts, phs)
+
+    series = while_importing(read, "pbpinn.workflows.scan", "pbpinn_viz.scan")
+    say_notes(series.notes)
     from pbpinn.results.tables import print_table
     from pbpinn.workflows.scan import run_scan
+    from pbpinn_viz.scan import plot_scan
 
     with training_display(as_json) as progress:
-        found = run_scan(sources, settings, partner_chains(first, second), salts, phs, progress)
-    say_notes(found.summary["notes"])
+        found = run_scan(series, progress)
     found.save(folder)
     if as_json:
         print_json(found.summary)
     else:
         print_table(found.table, sys.stdout)
-    from pbpinn_viz.scan import plot_scan
-
     plot_scan(found.table, folder / "scan.png")
     say(f"Saved in {folder}")
 

@@ -60,7 +60,7 @@ def solve(
 
         return prepare_job(source, settings, Extras(forces, data, pygbe, not no_boundary))
 
-    job = while_importing("pbpinn.workflows.solve", prepare)
+    job = while_importing(prepare, "pbpinn.workflows.solve")
     say_notes(job.structure.report["notes"])
     say_notes(f"the data's physics differs. {text}" for text in (job.data.differences if job.data else ()))
     from pbpinn.workflows.solve import run_job

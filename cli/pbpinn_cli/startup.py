@@ -25,9 +25,9 @@ def tune_process() -> None:
     gc.set_threshold(200_000)
 
 
-def while_importing(module: str, work: Callable[[], _Value]) -> _Value:
-    """Do `work` in a forked child while this process imports a module. Only Linux forks safely."""
-    if sys.platform != "linux" or module in sys.modules:
+def while_importing(work: Callable[[], _Value], *modules: str) -> _Value:
+    """Do `work` in a forked child while this process imports modules. Only Linux forks safely."""
+    if sys.platform != "linux" or all(module in sys.modules for module in modules):
         return work()
     reading, writing = os.pipe()
     with os.fdopen(reading, "rb") as reader, os.fdopen(writing, "wb") as writer:
@@ -36,7 +36,8 @@ def while_importing(module: str, work: Callable[[], _Value]) -> _Value:
             _send_and_exit(work, writer)
         writer.close()
         try:
-            importlib.import_module(module)
+            for module in modules:
+                importlib.import_module(module)
             outcome: _Value | Exception = pickle.load(reader)
         except (EOFError, pickle.UnpicklingError):
             raise PbpinnError("preparing the molecule was cut short, most likely for lack of memory") from None

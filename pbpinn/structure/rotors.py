@@ -11,7 +11,7 @@ from typing import Any
 
 from pbpinn.structure.library import cells, hydrogens, utilities
 
-_REACH = 12  # Å; pdb2pqr's score for a pair has no cut-off, so this is a force field's usual one
+_REACH = 9  # Å; a sphere of about the volume of the 15 Å box in which pdb2pqr looks for partners
 _STEP = 5  # Å
 _STAGGERED = 60
 _BEFORE_TRANS = 160  # pdb2pqr's search starts 20° on, and stays there unless another rotation bonds better

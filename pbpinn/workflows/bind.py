@@ -12,7 +12,7 @@ from pbpinn.results.tables import Table, energy_shares, residue_labels, write_ta
 from pbpinn.settings import Options, Settings
 from pbpinn.workflows.job import Source, Stopwatch
 from pbpinn.workflows.ladder import Ladder, Progress
-from pbpinn.workflows.partners import Partners, System, plan_system
+from pbpinn.workflows.partners import Partners, System, plan_system, read_parts
 from pbpinn.workflows.refine import Estimate, Terms, refine
 
 KIND = "bind"
@@ -56,7 +56,7 @@ def bind(
     if output is not None:
         require_writable(Path(output), KIND)
     sources = [first] if second is None else [first, second]
-    binding = run_binding(plan_system(sources, settings, partners, complex_only=True), progress)
+    binding = run_binding(plan_system(read_parts(sources, settings, partners, complex_only=True), settings), progress)
     if output is not None:
         binding.save(output)
     return binding

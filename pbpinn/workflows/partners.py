@@ -30,13 +30,10 @@ class System:
     notes: list[str]
 
 
-def plan_system(
-    sources: Sequence[Source],
-    settings: Settings,
-    partners: Partners | None = None,
-    complex_only: bool = False,
-    scale: Scale | None = None,
-) -> System:
+def read_parts(
+    sources: Sequence[Source], settings: Settings, partners: Partners | None, complex_only: bool = False
+) -> list[Structure]:
+    """One molecule, or two partners."""
     if settings.network is not Network.LOCAL:
         raise InputError(f"--network {settings.network} is for `solve`; a difference of energies needs the default")
     if len(sources) == 2 and partners:
@@ -44,15 +41,22 @@ def plan_system(
     if complex_only and len(sources) == 1 and not partners:
         raise InputError("name the partners: give a second file, or chains as in --first A --second B")
     parts = _split(sources[0], settings.structure, partners) if partners else _read(sources, settings.structure)
-    molecules = [part.molecule for part in parts]
     if len(parts) == 2:
-        _refuse_clash(*molecules)
+        _refuse_clash(parts[0].molecule, parts[1].molecule)
+    return parts
+
+
+def plan_system(parts: list[Structure], settings: Settings, scale: Scale | None = None) -> System:
+    molecules = [part.molecule for part in parts]
     whole = Plan.of(Molecule.join(*molecules), settings, scale, difference=len(parts) == 2)
     plans = [whole, *(Plan.of(molecule, settings, whole.scale) for molecule in molecules if len(parts) == 2)]
     for plan in plans:
         plan.lay_out_first_levels()
-    notes = list(dict.fromkeys(note for part in parts for note in part.report["notes"]))
-    return System(plans, [part.name for part in parts], notes)
+    return System(plans, [part.name for part in parts], notes_on(parts))
+
+
+def notes_on(parts: list[Structure]) -> list[str]:
+    return list(dict.fromkeys(note for part in parts for note in part.report["notes"]))
 
 
 def _read(sources: Sequence[Source], options: StructureOptions) -> list[Structure]:

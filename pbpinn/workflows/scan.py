@@ -1,7 +1,7 @@
 """A solvation or binding energy over a range of salt or pH, each point starting from the last one's networks."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -11,16 +11,15 @@ from pbpinn.errors import InputError, NotConvergedError
 from pbpinn.results.folder import header, replacing, require_writable, write_summary
 from pbpinn.results.tables import Table, write_table
 from pbpinn.settings import Options, Settings
-from pbpinn.structure.molecule import Molecule
 from pbpinn.workflows.answer import refine_solvation
 from pbpinn.workflows.bind import coulomb_energy, ladders, refine_binding
 from pbpinn.workflows.job import Source
 from pbpinn.workflows.ladder import Progress
 from pbpinn.workflows.partners import Partners, plan_system
 from pbpinn.workflows.refine import Terms
+from pbpinn.workflows.series import Series, read_series
 
 KIND = "scan"
-_MOST_POINTS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,33 +56,17 @@ def scan(
     if output is not None:
         require_writable(Path(output), KIND)
     sources = [first] if second is None else [first, second]
-    found = run_scan(sources, Settings.of(**options), partners, salts, phs, progress)
+    found = run_scan(read_series(sources, Settings.of(**options), partners, salts, phs), progress)
     if output is not None:
         found.save(output)
     return found
 
 
-def run_scan(
-    sources: Sequence[Source],
-    settings: Settings,
-    partners: Partners | None,
-    salts: Sequence[float],
-    phs: Sequence[float],
-    progress: Progress | None = None,
-) -> Scan:
-    if bool(len(salts)) == bool(len(phs)):
-        raise InputError("a scan runs over salt or over pH: give several values of one, as in --salt 0.01,0.1,1")
-    values = sorted(set(map(float, [*salts, *phs])))
-    if len(values) > _MOST_POINTS:
-        raise InputError(f"a scan has at most {_MOST_POINTS} points, got {len(values)}")
-    if len(salts):
-        over, each = "salt_molar", [replace(settings, medium=replace(settings.medium, salt=salt)) for salt in values]
-    else:
-        over, each = "ph", [replace(settings, structure=replace(settings.structure, ph=ph)) for ph in values]
-    notes: list[str] = []
+def run_scan(series: Series, progress: Progress | None = None) -> Scan:
+    over, values = series.over, [point.value for point in series.points]
     rows = []
     summary = header(KIND) | {"converged": False, "over": over}
-    for value, terms in zip(values, _systems(sources, each, partners, notes, progress), strict=True):
+    for value, terms in zip(values, _systems(series, progress), strict=True):
         steps_before, binding = sum(ladder.steps for _, ladder in terms), len(terms) > 1
         estimate, failure = refine_binding(terms) if binding else refine_solvation(terms[0][1])
         if failure:
@@ -99,34 +82,19 @@ def run_scan(
                 "steps": sum(ladder.steps for _, ladder in terms) - steps_before,
             }
         )
-    flat = settings.flat() | {over.removesuffix("_molar"): values}
-    return Scan(summary | {"converged": True, "points": rows, "settings": flat, "notes": list(dict.fromkeys(notes))})
+    flat = series.settings.flat() | {over.removesuffix("_molar"): values}
+    return Scan(summary | {"converged": True, "points": rows, "settings": flat, "notes": series.notes})
 
 
-def _systems(
-    sources: Sequence[Source],
-    each: list[Settings],
-    partners: Partners | None,
-    notes: list[str],
-    progress: Progress | None,
-) -> Iterator[Terms]:
-    """Salt comes in rising order, because the first point's lattice reaches far enough for all."""
+def _systems(series: Series, progress: Progress | None) -> Iterator[Terms]:
     terms: Terms = []
-    for settings in each:
-        if terms and settings.structure == each[0].structure:
-            for _, ladder in terms:
-                ladder.set_salt(settings.medium.salt)
-        else:
-            system = plan_system(sources, settings, partners, scale=terms[0][1].plan.scale if terms else None)
-            notes += system.notes
-            if not terms or not _same(system.plans[0].molecule, terms[0][1].plan.molecule):
-                earlier, terms = terms, ladders(system, progress)
-                for (_, ladder), (_, start) in zip(terms, earlier, strict=False):
-                    ladder.start_from(start)
+    for point in series.points:
+        if point.parts:
+            system = plan_system(point.parts, point.settings, terms[0][1].plan.scale if terms else None)
+            earlier, terms = terms, ladders(system, progress)
+            for (_, ladder), (_, start) in zip(terms, earlier, strict=False):
+                ladder.start_from(start)
+        for _, ladder in terms:
+            if ladder.medium != point.settings.medium:
+                ladder.set_salt(point.settings.medium.salt)
         yield terms
-
-
-def _same(first: Molecule, second: Molecule) -> bool:
-    return all(
-        np.array_equal(getattr(first, name), getattr(second, name)) for name in ("positions", "charges", "radii")
-    )
