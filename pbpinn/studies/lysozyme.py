@@ -29,7 +29,7 @@ def apbs_energies() -> tuple[Floats, Floats]:
 
 
 def reference_energy() -> float:
-    """The mean of a line and a parabola in the spacing through APBS's energies, at spacing 0. They differ by 1%."""
+    """The mean of a line and a parabola in the spacing through APBS's energies, at spacing 0."""
     return float(np.mean([np.polynomial.polynomial.polyfit(*apbs_energies(), degree)[0] for degree in (1, 2)]))
 
 
