@@ -87,12 +87,12 @@ def run_scan(series: Series, progress: Progress | None = None) -> Scan:
 
 
 def _systems(series: Series, progress: Progress | None) -> Iterator[Terms]:
-    terms: Terms = []
+    terms = ladders(series.first, progress)
     for point in series.points:
         if point.parts:
-            system = plan_system(point.parts, point.settings, terms[0][1].plan.scale if terms else None)
+            system = plan_system(point.parts, point.settings, series.first.plans[0].scale)
             earlier, terms = terms, ladders(system, progress)
-            for (_, ladder), (_, start) in zip(terms, earlier, strict=False):
+            for (_, ladder), (_, start) in zip(terms, earlier, strict=True):
                 ladder.start_from(start)
         for _, ladder in terms:
             if ladder.medium != point.settings.medium:

@@ -8,7 +8,7 @@ import numpy as np
 from pbpinn.errors import InputError
 from pbpinn.settings import Settings
 from pbpinn.workflows.job import Source, Structure
-from pbpinn.workflows.partners import Partners, notes_on, read_parts
+from pbpinn.workflows.partners import Partners, System, notes_on, plan_system, read_parts
 
 _MOST_POINTS = 500
 
@@ -18,13 +18,14 @@ class Point:
     value: float
     settings: Settings
     parts: list[Structure] | None
-    """None where the atoms are those of the point before."""
+    """The atoms, where they differ from those of the point before."""
 
 
 @dataclass(frozen=True, eq=False)
 class Series:
     settings: Settings
     over: str
+    first: System
     points: list[Point]
     """In rising order, because the lattice of the least salt reaches far enough for all."""
     notes: list[str]
@@ -46,13 +47,18 @@ def read_series(
         over, each = "salt_molar", [replace(settings, medium=replace(settings.medium, salt=salt)) for salt in values]
     else:
         over, each = "ph", [replace(settings, structure=replace(settings.structure, ph=ph)) for ph in values]
-    points, notes = [], []
-    parts: list[Structure] = []
+    parts = read_parts(sources, each[0], partners)
+    first = plan_system(parts, each[0])  # refuses a molecule that is too large, before the other points are read
+    points, notes = [], list(first.notes)
     for value, own in zip(values, each, strict=True):
-        before, parts = parts, parts if parts and len(salts) else read_parts(sources, own, partners)
-        points.append(Point(value, own, None if before and all(map(_same, before, parts)) else parts))
-        notes += notes_on(parts)
-    return Series(settings, over, points, list(dict.fromkeys(notes)))
+        changed = None
+        if own.structure != each[0].structure:
+            fresh = read_parts(sources, own, partners)
+            notes += notes_on(fresh)
+            if not all(map(_same, parts, fresh)):
+                parts = changed = fresh
+        points.append(Point(value, own, changed))
+    return Series(settings, over, first, points, list(dict.fromkeys(notes)))
 
 
 def _same(first: Structure, second: Structure) -> bool:
