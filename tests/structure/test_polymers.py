@@ -39,11 +39,14 @@ def test_lysozyme_is_what_the_pdb2pqr_command_makes_of_it(bench, ph, atoms, char
     run_pdb2pqr(["--ff=AMBER", "--keep-chain", *titration, source, theirs])
     write_pqr(molecule, ours)
     bench.assert_same(molecule, read_pqr(ours), vars(molecule))
-    bench.assert_same(molecule, read_pqr(theirs), vars(molecule).keys() - {"positions"})
-    turned = (molecule.positions != read_pqr(theirs).positions).any(axis=1)
+    reference = read_pqr(theirs)
+    bench.assert_same(molecule, reference, vars(molecule).keys() - {"positions"})
+    turned = (molecule.positions != reference.positions).any(axis=1)
     assert all(name[0] == "H" for name in molecule.names[turned])
-    bonded = [KDTree(molecule.positions[~turned]).query(m.positions[turned]) for m in (molecule, read_pqr(theirs))]
+    bonded = [KDTree(molecule.positions[~turned]).query(m.positions[turned]) for m in (molecule, reference)]
     np.testing.assert_allclose(*bonded, atol=0.003)  # the same bond lengths, to the same atoms
+    for anchor, count in zip(*np.unique(bonded[0][1], return_counts=True), strict=True):
+        assert count == 3 or molecule.names[~turned][anchor][0] in "OS"  # only CH3, NH3, OH and SH
 
 
 @pytest.mark.parametrize(("seed", "ph"), [(0, None), (1, None), (2, 3.0)])
